@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/output"
 	"github.com/marfil/marfil/task"
 )

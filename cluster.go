@@ -5,9 +5,9 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/marfil/marfil/internal/engine"
-	"github.com/marfil/marfil/internal/progress"
-	"github.com/marfil/marfil/internal/yarn"
+	"github.com/marfil/marfil/internal/exec/engine"
+	"github.com/marfil/marfil/internal/exec/progress"
+	"github.com/marfil/marfil/internal/exec/yarn"
 )
 
 // A cluster task starts with no arguments, because a node shows command lines to

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/engine"
-	"github.com/marfil/marfil/internal/shuffle"
+	"github.com/marfil/marfil/internal/exec/engine"
+	"github.com/marfil/marfil/internal/exec/shuffle"
 	"github.com/marfil/marfil/output"
 	"github.com/marfil/marfil/task"
 )

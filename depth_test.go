@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/marfil/marfil"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/marfiltest"
 	"github.com/marfil/marfil/output"
 )

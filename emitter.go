@@ -3,7 +3,7 @@ package marfil
 import (
 	"context"
 
-	"github.com/marfil/marfil/internal/engine"
+	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/task"
 )
 

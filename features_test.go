@@ -13,7 +13,7 @@ import (
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/report"
+	"github.com/marfil/marfil/internal/exec/report"
 	"github.com/marfil/marfil/marfiltest"
 	"github.com/marfil/marfil/output"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/marfil/marfil/internal/engine"
+	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/task"
 )
 

@@ -14,14 +14,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/marfil/marfil/internal/database"
-	"github.com/marfil/marfil/internal/engine"
-	"github.com/marfil/marfil/internal/exit"
-	"github.com/marfil/marfil/internal/jobflags"
-	"github.com/marfil/marfil/internal/parallel"
-	"github.com/marfil/marfil/internal/progress"
-	"github.com/marfil/marfil/internal/property"
-	"github.com/marfil/marfil/internal/shape"
+	"github.com/marfil/marfil/internal/base/parallel"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/conf/jobflags"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/exec/engine"
+	"github.com/marfil/marfil/internal/exec/progress"
+	"github.com/marfil/marfil/internal/format/database"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )

@@ -7,8 +7,8 @@ import (
 	"iter"
 	"reflect"
 
-	"github.com/marfil/marfil/internal/engine"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/marfil/marfil/internal/engine"
+	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

@@ -8,10 +8,10 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/marfil/marfil/internal/commit"
-	"github.com/marfil/marfil/internal/engine"
-	"github.com/marfil/marfil/internal/mem"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/base/mem"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/exec/engine"
+	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )

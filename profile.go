@@ -9,7 +9,7 @@ import (
 	"os"
 	"runtime/pprof"
 
-	"github.com/marfil/marfil/internal/engine"
+	"github.com/marfil/marfil/internal/exec/engine"
 )
 
 func startProfile(path string, env *engine.Env) (stop func(), err error) {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/marfil/marfil/internal/engine"
-	"github.com/marfil/marfil/internal/shuffle"
+	"github.com/marfil/marfil/internal/exec/engine"
+	"github.com/marfil/marfil/internal/exec/shuffle"
 	"github.com/marfil/marfil/task"
 )
 

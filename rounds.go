@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/marfil/marfil/internal/engine"
-	"github.com/marfil/marfil/internal/exit"
-	"github.com/marfil/marfil/internal/progress"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/exec/engine"
+	"github.com/marfil/marfil/internal/exec/progress"
 	"github.com/marfil/marfil/task"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/marfil/marfil/internal/commit"
-	"github.com/marfil/marfil/internal/engine"
-	"github.com/marfil/marfil/internal/jobflags"
-	"github.com/marfil/marfil/internal/report"
+	"github.com/marfil/marfil/internal/conf/jobflags"
+	"github.com/marfil/marfil/internal/exec/engine"
+	"github.com/marfil/marfil/internal/exec/report"
+	"github.com/marfil/marfil/internal/fs/commit"
 )
 
 // Result is what a run has to tell, apart from its output.

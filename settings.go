@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/marfil/marfil/internal/engine"
+	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

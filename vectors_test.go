@@ -10,7 +10,7 @@ import (
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/output"
 	"github.com/marfil/marfil/writable"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/marfil/marfil"
-	"github.com/marfil/marfil/internal/jobs"
+	"github.com/marfil/marfil/internal/cli/jobs"
 )
 
 // BenchmarkContention runs jobs on 64 workers inside the test binary, which can

@@ -19,8 +19,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/marfil/marfil/internal/bytesize"
-	"github.com/marfil/marfil/internal/exit"
+	"github.com/marfil/marfil/internal/conf/bytesize"
+	"github.com/marfil/marfil/internal/conf/exit"
 )
 
 var (

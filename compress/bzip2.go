@@ -7,7 +7,7 @@ import (
 
 	"github.com/dsnet/compress/bzip2"
 
-	"github.com/marfil/marfil/internal/bunzip"
+	"github.com/marfil/marfil/internal/base/bunzip"
 )
 
 type bzip2Format struct{}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/marfil/marfil/internal/csvfile"
+	"github.com/marfil/marfil/internal/format/csvfile"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

@@ -8,9 +8,9 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"github.com/marfil/marfil/internal/csvfile"
-	"github.com/marfil/marfil/internal/lines"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/format/lines"
 	"github.com/marfil/marfil/task"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/marfil/marfil/internal/csvfile"
-	"github.com/marfil/marfil/internal/layout"
+	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/types/layout"
 )
 
 // cellDecoder sets a field, which is zero, from a cell.

@@ -8,8 +8,8 @@ import (
 	"math"
 
 	"github.com/marfil/marfil/compress"
-	"github.com/marfil/marfil/internal/lines"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/lines"
 	"github.com/marfil/marfil/task"
 )
 

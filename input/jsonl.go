@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/marfil/marfil/internal/csvfile"
-	"github.com/marfil/marfil/internal/lines"
+	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/format/lines"
 	"github.com/marfil/marfil/task"
 )
 

@@ -7,9 +7,9 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/marfil/marfil/internal/lines"
-	"github.com/marfil/marfil/internal/mem"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/base/mem"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/lines"
 	"github.com/marfil/marfil/task"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/marfil/marfil/internal/lines"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/lines"
 	"github.com/marfil/marfil/task"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

@@ -3,8 +3,8 @@ package input
 import (
 	"context"
 
-	"github.com/marfil/marfil/internal/property"
-	"github.com/marfil/marfil/internal/seqclass"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

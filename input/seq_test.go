@@ -15,8 +15,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/property"
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/marfil/marfil/internal/seqclass"
+	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/marfil/marfil/internal/bytesize"
-	"github.com/marfil/marfil/internal/property"
-	"github.com/marfil/marfil/internal/seqclass"
-	"github.com/marfil/marfil/internal/shape"
+	"github.com/marfil/marfil/internal/conf/bytesize"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/types/seqclass"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"

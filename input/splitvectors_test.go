@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/property"
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/task"
 )
 

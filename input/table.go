@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/marfil/marfil/internal/database"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/database"
 	"github.com/marfil/marfil/task"
 )
 

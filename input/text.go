@@ -3,8 +3,8 @@ package input
 import (
 	"context"
 
-	"github.com/marfil/marfil/internal/lines"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/lines"
 	"github.com/marfil/marfil/task"
 )
 

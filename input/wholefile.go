@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/marfil/marfil/internal/lines"
+	"github.com/marfil/marfil/internal/format/lines"
 	"github.com/marfil/marfil/task"
 )
 

@@ -10,7 +10,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/marfil/marfil"
-	"github.com/marfil/marfil/internal/hadooptest"
+	"github.com/marfil/marfil/internal/testing/hadooptest"
 	"github.com/marfil/marfil/marfiltest"
 	"github.com/marfil/marfil/output"
 	"github.com/marfil/marfil/seqfile"

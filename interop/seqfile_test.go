@@ -16,7 +16,7 @@ import (
 
 	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/internal/cli"
-	"github.com/marfil/marfil/internal/hadooptest"
+	"github.com/marfil/marfil/internal/testing/hadooptest"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/marfil/marfil/internal/csvfile"
-	"github.com/marfil/marfil/internal/datum"
+	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

@@ -9,8 +9,8 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/marfil/marfil/internal/datum"
-	"github.com/marfil/marfil/internal/layout"
+	"github.com/marfil/marfil/internal/types/datum"
+	"github.com/marfil/marfil/internal/types/layout"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

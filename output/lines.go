@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/marfil/marfil/compress"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

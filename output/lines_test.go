@@ -16,7 +16,7 @@ import (
 
 	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/output"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"

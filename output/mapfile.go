@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"

@@ -3,7 +3,7 @@ package output
 import (
 	"context"
 
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/marfil/marfil/internal/property"
-	"github.com/marfil/marfil/internal/seqclass"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"

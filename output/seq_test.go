@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/output"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"

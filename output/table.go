@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/marfil/marfil/internal/commit"
-	"github.com/marfil/marfil/internal/database"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/database"
+	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

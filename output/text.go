@@ -1,7 +1,7 @@
 package output
 
 import (
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/marfil/marfil/internal/datum"
-	"github.com/marfil/marfil/internal/shape"
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
+	"github.com/marfil/marfil/internal/types/datum"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/schema"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/writable"

@@ -22,8 +22,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/marfil/marfil/internal/datum"
-	"github.com/marfil/marfil/internal/shape"
+	"github.com/marfil/marfil/internal/types/datum"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/writable"
 )
 

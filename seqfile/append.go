@@ -9,8 +9,8 @@ import (
 	"math"
 
 	"github.com/marfil/marfil/compress"
-	"github.com/marfil/marfil/internal/fsext"
-	"github.com/marfil/marfil/internal/seqclass"
+	"github.com/marfil/marfil/internal/fs/fsext"
+	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/storage"
 )
 

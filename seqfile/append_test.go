@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/faultfs"
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/faultfs"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/seqfile"
 )
 

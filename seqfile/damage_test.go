@@ -13,7 +13,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/writable"
 )

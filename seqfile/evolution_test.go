@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/schema"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/writable"

@@ -7,7 +7,7 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/marfil/marfil/internal/fsext"
+	"github.com/marfil/marfil/internal/fs/fsext"
 	"github.com/marfil/marfil/storage"
 )
 

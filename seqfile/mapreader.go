@@ -10,7 +10,7 @@ import (
 	"io/fs"
 	"sort"
 
-	"github.com/marfil/marfil/internal/seqclass"
+	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/writable"
 )

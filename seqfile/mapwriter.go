@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/marfil/marfil/internal/seqclass"
+	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/writable"
 )

@@ -12,7 +12,7 @@ import (
 	"math"
 
 	"github.com/marfil/marfil/compress"
-	"github.com/marfil/marfil/internal/bytesize"
+	"github.com/marfil/marfil/internal/conf/bytesize"
 	"github.com/marfil/marfil/writable"
 )
 

@@ -8,8 +8,8 @@ import (
 	"io"
 	"iter"
 
-	"github.com/marfil/marfil/internal/seqclass"
-	"github.com/marfil/marfil/internal/shape"
+	"github.com/marfil/marfil/internal/types/seqclass"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/writable"
 )
 

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/writable"
 )

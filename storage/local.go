@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/marfil/marfil/internal/fsext"
-	"github.com/marfil/marfil/internal/osfile"
+	"github.com/marfil/marfil/internal/fs/fsext"
+	"github.com/marfil/marfil/internal/fs/osfile"
 )
 
 var errSpecial = errors.New("is a pipe, socket or device, not a regular file")

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/marfil/marfil/internal/fsext"
+	"github.com/marfil/marfil/internal/fs/fsext"
 )
 
 // Join adds names to a path or URI. Unlike filepath.Join it never resolves

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/marfil/marfil/internal/fsext"
+	"github.com/marfil/marfil/internal/fs/fsext"
 )
 
 var schemes sync.Map // scheme in lower case to FileSystem

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	st "github.com/marfil/marfil/internal/storagetest"
+	st "github.com/marfil/marfil/internal/testing/storagetest"
 	"github.com/marfil/marfil/storage"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/storage"
 )
 

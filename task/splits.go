@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/storage"
 )
 

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/marfil/marfil/internal/layout"
+	"github.com/marfil/marfil/internal/types/layout"
 )
 
 // codec is the behaviour of one type. Each method that takes serialised bytes

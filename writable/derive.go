@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/marfil/marfil/internal/layout"
+	"github.com/marfil/marfil/internal/types/layout"
 )
 
 // compiled is what is derived from a Go type once.

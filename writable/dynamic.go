@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/marfil/marfil/internal/javatext"
+	"github.com/marfil/marfil/internal/types/javatext"
 )
 
 // dynamic is a value whose type is known only at run time.

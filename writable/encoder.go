@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/marfil/marfil/internal/javatext"
+	"github.com/marfil/marfil/internal/types/javatext"
 )
 
 // Encoder is what a MarshalWritable method writes to, like Java's DataOutput.

@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/marfil/marfil/internal/javatext"
-	"github.com/marfil/marfil/internal/layout"
+	"github.com/marfil/marfil/internal/types/javatext"
+	"github.com/marfil/marfil/internal/types/layout"
 )
 
 type (

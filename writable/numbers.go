@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/marfil/marfil/internal/javatext"
+	"github.com/marfil/marfil/internal/types/javatext"
 )
 
 // The one NaN that Java writes.

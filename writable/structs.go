@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"reflect"
 
-	"github.com/marfil/marfil/internal/mem"
+	"github.com/marfil/marfil/internal/base/mem"
 )
 
 // structCodec is a struct: its fields in order.

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/marfil/marfil/internal/javatext"
+	"github.com/marfil/marfil/internal/types/javatext"
 )
 
 // HashText is the hashCode of a Text that holds s, for use in Hash methods.

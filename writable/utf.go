@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"unicode/utf8"
 
-	"github.com/marfil/marfil/internal/javatext"
+	"github.com/marfil/marfil/internal/types/javatext"
 )
 
 func cutUTF(b []byte) (payload, rest []byte, err error) {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/writable"
 )
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/marfil/marfil/examples/internal/exampletest"
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 )
 
 func TestSample(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/marfil/marfil"
-	"github.com/marfil/marfil/internal/database/dbtest"
+	"github.com/marfil/marfil/internal/testing/dbtest"
 )
 
 func TestSample(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/marfil/marfil"
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 )
 
 func run(t *testing.T, args ...string) (out string) {

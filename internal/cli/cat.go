@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/datum"
-	"github.com/marfil/marfil/internal/exit"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/seqfile"
 )
 

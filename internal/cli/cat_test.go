@@ -13,7 +13,7 @@ import (
 
 	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/internal/cli"
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/commit"
+	"github.com/marfil/marfil/internal/fs/commit"
 )
 
 // registerCommitFlags adds the flags of a command whose output is called name.

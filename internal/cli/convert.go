@@ -13,14 +13,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/bytesize"
-	"github.com/marfil/marfil/internal/commit"
-	"github.com/marfil/marfil/internal/convert"
-	"github.com/marfil/marfil/internal/csvfile"
-	"github.com/marfil/marfil/internal/database"
-	"github.com/marfil/marfil/internal/exit"
-	"github.com/marfil/marfil/internal/lines"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/bytesize"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/convert"
+	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/format/database"
+	"github.com/marfil/marfil/internal/format/lines"
+	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/task"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/exit"
+	"github.com/marfil/marfil/internal/conf/exit"
 )
 
 func init() { commands = append(commands, newDiffCommand) }

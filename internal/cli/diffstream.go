@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/marfil/marfil/internal/datum"
-	"github.com/marfil/marfil/internal/seqclass"
-	"github.com/marfil/marfil/internal/shape"
+	"github.com/marfil/marfil/internal/types/datum"
+	"github.com/marfil/marfil/internal/types/seqclass"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/seqfile"
 )
 

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/commit"
-	"github.com/marfil/marfil/internal/datum"
-	"github.com/marfil/marfil/internal/exit"
-	"github.com/marfil/marfil/internal/gen"
-	"github.com/marfil/marfil/internal/schemaflags"
-	"github.com/marfil/marfil/internal/shape"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/conf/schemaflags"
+	"github.com/marfil/marfil/internal/fs/commit"
+	"github.com/marfil/marfil/internal/types/datum"
+	"github.com/marfil/marfil/internal/types/gen"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
 )

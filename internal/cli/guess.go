@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/datum"
-	"github.com/marfil/marfil/internal/exit"
-	"github.com/marfil/marfil/internal/guess"
-	"github.com/marfil/marfil/internal/shape"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/types/datum"
+	"github.com/marfil/marfil/internal/types/guess"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/seqfile"
 )
 

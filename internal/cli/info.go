@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/exit"
+	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/seqfile"
 )
 

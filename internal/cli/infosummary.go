@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"text/tabwriter"
 
-	"github.com/marfil/marfil/internal/bytesize"
-	"github.com/marfil/marfil/internal/exit"
+	"github.com/marfil/marfil/internal/conf/bytesize"
+	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/seqfile"
 )
 

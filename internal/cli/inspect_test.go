@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"github.com/marfil/marfil/internal/cli"
-	"github.com/marfil/marfil/internal/faultfs"
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/faultfs"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
 )

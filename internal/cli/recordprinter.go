@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/marfil/marfil/internal/csvfile"
-	"github.com/marfil/marfil/internal/datum"
+	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/types/datum"
 )
 
 // printFormat is the value of --format.

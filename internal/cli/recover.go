@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/marfil/marfil/compress"
-	"github.com/marfil/marfil/internal/commit"
-	"github.com/marfil/marfil/internal/exit"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/writable"
 )

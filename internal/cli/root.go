@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/exit"
+	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/storage"
 )
 

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/marfil/marfil"
-	"github.com/marfil/marfil/internal/exit"
-	"github.com/marfil/marfil/internal/jobflags"
-	"github.com/marfil/marfil/internal/jobs"
+	"github.com/marfil/marfil/internal/cli/jobs"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/conf/jobflags"
 )
 
 func init() { commands = append(commands, newRunCommand) }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/datum"
-	"github.com/marfil/marfil/internal/schemaflags"
-	"github.com/marfil/marfil/internal/shape"
+	"github.com/marfil/marfil/internal/conf/schemaflags"
+	"github.com/marfil/marfil/internal/types/datum"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/seqfile"
 )
 

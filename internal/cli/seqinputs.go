@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/bytesize"
-	"github.com/marfil/marfil/internal/datum"
-	"github.com/marfil/marfil/internal/exit"
+	"github.com/marfil/marfil/internal/conf/bytesize"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
 )

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/commit"
-	"github.com/marfil/marfil/internal/yarn"
+	"github.com/marfil/marfil/internal/exec/yarn"
+	"github.com/marfil/marfil/internal/fs/commit"
 )
 
 func init() { commands = append(commands, newShimCommand) }

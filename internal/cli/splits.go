@@ -18,9 +18,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/exit"
-	"github.com/marfil/marfil/internal/jobflags"
-	"github.com/marfil/marfil/internal/property"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/conf/jobflags"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/task"
 )
 

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/marfil/marfil/internal/jobflags"
-	"github.com/marfil/marfil/internal/streaming"
+	"github.com/marfil/marfil/internal/conf/jobflags"
+	"github.com/marfil/marfil/internal/exec/streaming"
 )
 
 func init() { commands = append(commands, newStreamCommand) }

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/marfil/marfil/internal/commit"
-	"github.com/marfil/marfil/internal/exit"
-	"github.com/marfil/marfil/internal/seqclass"
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/fs/commit"
+	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/writable"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/marfil/marfil/internal/cli"
-	st "github.com/marfil/marfil/internal/storagetest"
+	st "github.com/marfil/marfil/internal/testing/storagetest"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
 )

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/marfil/marfil/internal/seqclass"
+	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
 )

@@ -18,7 +18,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 )
 
 // binVariable names the folder of built programs, and is set inside the cluster.

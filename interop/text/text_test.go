@@ -11,7 +11,7 @@ import (
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/hadooptest"
+	"github.com/marfil/marfil/internal/testing/hadooptest"
 	"github.com/marfil/marfil/output"
 	"github.com/marfil/marfil/writable"
 )

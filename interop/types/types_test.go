@@ -16,8 +16,8 @@ import (
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/internal/cli"
-	"github.com/marfil/marfil/internal/hadooptest"
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/hadooptest"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/marfiltest"
 	"github.com/marfil/marfil/output"
 	"github.com/marfil/marfil/storage"

@@ -16,7 +16,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
-	"github.com/marfil/marfil/internal/fsext"
+	"github.com/marfil/marfil/internal/fs/fsext"
 )
 
 // retryPause is the time between tries of a call that found no active namenode.

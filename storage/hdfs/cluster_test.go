@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/hadooptest"
-	st "github.com/marfil/marfil/internal/storagetest"
+	"github.com/marfil/marfil/internal/testing/hadooptest"
+	st "github.com/marfil/marfil/internal/testing/storagetest"
 )
 
 // miniHDFS is a running testdata/MiniHdfs.java.

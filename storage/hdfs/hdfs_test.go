@@ -16,10 +16,10 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
-	"github.com/marfil/marfil/internal/commit"
-	"github.com/marfil/marfil/internal/fsext"
-	st "github.com/marfil/marfil/internal/storagetest"
-	"github.com/marfil/marfil/internal/storagetest/commands"
+	"github.com/marfil/marfil/internal/fs/commit"
+	"github.com/marfil/marfil/internal/fs/fsext"
+	st "github.com/marfil/marfil/internal/testing/storagetest"
+	"github.com/marfil/marfil/internal/testing/storagetest/commands"
 	"github.com/marfil/marfil/storage"
 	_ "github.com/marfil/marfil/storage/hdfs"
 )

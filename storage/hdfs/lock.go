@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/marfil/marfil/internal/fsext"
+	"github.com/marfil/marfil/internal/fs/fsext"
 )
 
 // A lock is the lease on an empty file that is open for writing. The namenode

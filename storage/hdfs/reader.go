@@ -9,7 +9,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
-	"github.com/marfil/marfil/internal/fsext"
+	"github.com/marfil/marfil/internal/fs/fsext"
 )
 
 const (

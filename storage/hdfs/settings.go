@@ -16,9 +16,9 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
-	"github.com/marfil/marfil/internal/bytesize"
-	"github.com/marfil/marfil/internal/fsext"
-	"github.com/marfil/marfil/internal/idleconn"
+	"github.com/marfil/marfil/internal/conf/bytesize"
+	"github.com/marfil/marfil/internal/fs/fsext"
+	"github.com/marfil/marfil/internal/fs/idleconn"
 )
 
 const defaultPort = "8020"

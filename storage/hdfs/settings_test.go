@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	st "github.com/marfil/marfil/internal/storagetest"
+	st "github.com/marfil/marfil/internal/testing/storagetest"
 )
 
 func configure(t *testing.T, properties ...string) {

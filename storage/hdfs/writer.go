@@ -11,7 +11,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
-	"github.com/marfil/marfil/internal/fsext"
+	"github.com/marfil/marfil/internal/fs/fsext"
 )
 
 // writer syncs each block as it fills, since the client's Sync reaches only the

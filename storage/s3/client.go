@@ -23,7 +23,7 @@ import (
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
 
-	"github.com/marfil/marfil/internal/idleconn"
+	"github.com/marfil/marfil/internal/fs/idleconn"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	st "github.com/marfil/marfil/internal/storagetest"
+	st "github.com/marfil/marfil/internal/testing/storagetest"
 	"github.com/marfil/marfil/storage"
 )
 

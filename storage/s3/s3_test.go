@@ -16,10 +16,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/marfil/marfil/internal/commit"
-	"github.com/marfil/marfil/internal/fsext"
-	st "github.com/marfil/marfil/internal/storagetest"
-	"github.com/marfil/marfil/internal/storagetest/commands"
+	"github.com/marfil/marfil/internal/fs/commit"
+	"github.com/marfil/marfil/internal/fs/fsext"
+	st "github.com/marfil/marfil/internal/testing/storagetest"
+	"github.com/marfil/marfil/internal/testing/storagetest/commands"
 	"github.com/marfil/marfil/storage"
 )
 

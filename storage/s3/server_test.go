@@ -20,8 +20,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	st "github.com/marfil/marfil/internal/storagetest"
-	"github.com/marfil/marfil/internal/testenv"
+	st "github.com/marfil/marfil/internal/testing/storagetest"
+	"github.com/marfil/marfil/internal/testing/testenv"
 )
 
 const accessKey, secretKey = "sample-key", "sample-secret"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 )
 
 const modulePath = "github.com/marfil/marfil"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 )
 
 // These are a release's settings, so that the three tests share one compilation.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 )
 
 // A block is a fenced block of a Markdown page.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/testenv"
+	"github.com/marfil/marfil/internal/testing/testenv"
 )
 
 // TestEveryPlatform type-checks our code for each platform of a release. Unlike

@@ -1,0 +1,95 @@
+// Package schemaflags defines the flags that give a layout to a class.
+package schemaflags
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/types/shape"
+	"github.com/marfil/marfil/storage"
+)
+
+// Flags holds what was given to --key-schema, --value-schema and --schema: each
+// a schema's text, or the path of a file.
+type Flags struct{ Key, Value, Both string }
+
+// Define adds the flags to a set.
+func (s *Flags) Define(flags *pflag.FlagSet) {
+	flags.StringVar(&s.Key, "key-schema", "", "layout of the key's class: fields such as name:text,age:i32, or a schema file")
+	flags.StringVar(&s.Value, "value-schema", "", "layout of the value's class, likewise")
+	flags.StringVar(&s.Both, "schema", "", "schema file that binds layouts to class names, for keys and values")
+}
+
+// Load parses the flags. The class declarations in any of them hold for keys and
+// values alike. A schema is nil if no flag says anything about it.
+func (s *Flags) Load(ctx context.Context, fsys storage.FileSystem) (key, value *shape.Schema, err error) {
+	key, keyErr := load(ctx, fsys, "--key-schema", s.Key)
+	value, valueErr := load(ctx, fsys, "--value-schema", s.Value)
+	both, bothErr := load(ctx, fsys, "--schema", s.Both)
+	if err := cmp.Or(keyErr, valueErr, bothErr); err != nil {
+		return nil, nil, err
+	}
+	if both != nil && both.Root() != nil {
+		return nil, nil, exit.Usagef("--schema takes class declarations; give a layout that names no class to --key-schema or --value-schema")
+	}
+	return withBindings(key, both, value), withBindings(value, both, key), nil
+}
+
+// withBindings adds the others' bindings to own, unless they could override its root.
+func withBindings(own, shared, other *shape.Schema) *shape.Schema {
+	var root *shape.Type
+	if own != nil {
+		root = own.Root()
+	}
+	if root != nil && !root.Contains(func(t *shape.Type) bool { return t.Kind == shape.Any }) {
+		return own
+	}
+	var bindings []shape.Binding
+	for _, s := range []*shape.Schema{own, shared, other} {
+		bindings = append(bindings, s.Bindings()...)
+	}
+	if root == nil && bindings == nil {
+		return nil
+	}
+	return shape.New(root, bindings...)
+}
+
+// load takes arg for a schema's text if it parses, and otherwise for a path.
+func load(ctx context.Context, fsys storage.FileSystem, flag, arg string) (*shape.Schema, error) {
+	if arg == "" {
+		return nil, nil
+	}
+	s, parseErr := shape.Parse(arg)
+	if parseErr == nil {
+		return s, nil
+	}
+	looksLikePath := strings.ContainsAny(arg, `/\`) || !strings.ContainsAny(arg, ":,({=") && strings.Contains(arg, ".")
+	file, err := fsys.Open(ctx, arg)
+	switch {
+	case err != nil && (!looksLikePath || strings.ContainsAny(arg, "({")):
+		return nil, exit.Usagef("%s: %w", flag, parseErr)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, exit.Usagef("%s: %w", flag, err)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	defer func() { _ = file.Close() }()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), shape.MaxText+1))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	if s, err = shape.Parse(string(text)); err != nil {
+		return nil, exit.Usagef("%s %s: %w", flag, arg, err)
+	}
+	return s, nil
+}

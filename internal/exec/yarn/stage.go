@@ -1,0 +1,211 @@
+package yarn
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/marfil/marfil/internal/exec/engine"
+	"github.com/marfil/marfil/internal/exec/yarn/link"
+	"github.com/marfil/marfil/internal/fs/commit"
+)
+
+const (
+	// maxHosts is within what Hadoop keeps for a split.
+	maxHosts = 10
+	// A job is polled often at first, so that a short one ends promptly, and always
+	// well within the five seconds for which a finished application master answers.
+	minPoll, maxPoll = 100 * time.Millisecond, time.Second
+	whole            = 1e6 // progress travels in millionths
+)
+
+// attemptCounters are those of Hadoop's own counters that a job's result includes.
+var attemptCounters = []string{
+	"TOTAL_LAUNCHED_MAPS", "DATA_LOCAL_MAPS", "NUM_FAILED_MAPS", "NUM_KILLED_MAPS", "MILLIS_MAPS",
+	"TOTAL_LAUNCHED_REDUCES", "NUM_FAILED_REDUCES", "NUM_KILLED_REDUCES", "MILLIS_REDUCES",
+}
+
+func (r *jobRun) runStage(ctx context.Context, stage int) error {
+	r.show(stage, "plan", 0, 0)
+	plan, err := r.job.Plan(ctx, stage, r.env)
+	if err != nil {
+		return err
+	}
+	if len(plan.Splits) == 0 && plan.Reducers == 0 {
+		return nil // Only the last stage can be map-only, so no later one misses its folder.
+	}
+	err = r.submit(ctx, stage, plan)
+	if err == nil {
+		err = r.watch(ctx, stage, plan)
+	}
+	// Tasks must have stopped before their folder is removed.
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTime)
+	defer cancel()
+	if killErr := r.jvm.Do(stopping, link.Kill); err != nil {
+		if killErr != nil {
+			r.env.Warnf("the application may still be running: %v", killErr)
+		}
+		return err
+	}
+	return r.collect(ctx, stage, plan)
+}
+
+func (r *jobRun) show(stage int, phase string, done, total int64) {
+	r.env.Monitor.SetProgress(engine.Progress{Stage: stage + 1, Stages: len(r.job.Stages), Phase: phase, Done: done, Total: total})
+}
+
+func (r *jobRun) submit(ctx context.Context, stage int, plan *engine.Plan) error {
+	spec, specErr := json.Marshal(stageSpec{
+		Shape: shapeOf(r.job), Stage: stage, Plan: engine.Plan{Reducers: plan.Reducers, Cuts: plan.Cuts},
+		Token: r.env.Token, Staging: r.staging, Replace: r.options.IfExists == commit.Replace, NoSync: r.options.NoSync,
+		Map: r.maps, Reduce: r.reduces,
+	})
+	command, commandErr := r.Command.encode()
+	specPath := filepath.Join(r.scratch.Path(), specName)
+	if err := errors.Join(specErr, commandErr, os.WriteFile(specPath, spec, 0o600), r.sendSplits(ctx, plan.Splits)); err != nil {
+		return err
+	}
+	fields := []any{command, plan.Reducers, r.staging, filepath.Join(r.scratch.Path(), binaryName), specPath}
+	for name, value := range r.properties {
+		fields = append(fields, name, value)
+	}
+	var id, url string
+	if err := r.jvm.Call(ctx, link.Submit, func(reply *link.Reply) { id, url = reply.Text(), reply.Text() }, fields...); err != nil {
+		return fmt.Errorf("submit to YARN: %w", err)
+	}
+	r.Note(fmt.Sprintf("submitted %s (maps: %d, reducers: %d); track it at %s", id, len(plan.Splits), plan.Reducers, url))
+	return nil
+}
+
+func (r *jobRun) sendSplits(ctx context.Context, splits []engine.Split) error {
+	for _, split := range splits {
+		hosts := split.Hosts[:min(len(split.Hosts), maxHosts)]
+		split.Hosts = nil
+		data, err := json.Marshal(split)
+		if err != nil {
+			return err
+		}
+		fields := []any{data, split.Length}
+		for _, host := range hosts {
+			fields = append(fields, host)
+		}
+		if err := r.jvm.Do(ctx, link.Split, fields...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// status is an application's state, as Hadoop tells it.
+type status struct {
+	state, failure  string
+	mapped, reduced int64
+	counters        map[string]int64
+}
+
+func (s *status) read(r *link.Reply) {
+	*s = status{r.Text(), r.Text(), r.Int(), r.Int(), map[string]int64{}}
+	for r.More() {
+		s.counters[r.Text()] = r.Int()
+	}
+}
+
+// watch follows the application until it ends.
+func (r *jobRun) watch(ctx context.Context, stage int, plan *engine.Plan) error {
+	var s status
+	var lastFailure string
+	for start := time.Now(); ; {
+		if err := r.jvm.Call(ctx, link.Status, s.read); err != nil {
+			return fmt.Errorf("ask YARN about the job: %w", err)
+		}
+		if s.state != "PREP" {
+			r.diagnose(ctx, &lastFailure)
+		}
+		switch {
+		case s.state == "SUCCEEDED":
+			for _, name := range attemptCounters {
+				r.env.Counters.Add(name, s.counters[name])
+			}
+			return nil
+		case s.state == "FAILED" && lastFailure != "" && strings.Contains(s.failure, "tasks failed"):
+			return errors.New(r.advise(lastFailure))
+		case s.state == "FAILED", s.state == "KILLED":
+			return fmt.Errorf("the application ended as %s: %s", s.state, r.advise(strings.TrimSpace(s.failure)))
+		case s.state == "PREP":
+			r.show(stage, "waiting for YARN", 0, 0)
+		case s.mapped < whole || plan.Reducers == 0:
+			r.show(stage, "map", s.mapped, whole)
+		default:
+			r.show(stage, "reduce", s.reduced, whole)
+		}
+		if err := r.checkSkipped(s.counters[engine.SkippedRecords]); err != nil {
+			return err
+		}
+		select {
+		case <-time.After(min(max(time.Since(start)/100, minPoll), maxPoll)):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// diagnose warns of each attempt that has failed since the last call, and keeps
+// the latest one's whole story. The job's fate does not depend on it.
+func (r *jobRun) diagnose(ctx context.Context, latest *string) {
+	for {
+		var attempt, text string
+		err := r.jvm.Call(ctx, link.Diagnose, func(reply *link.Reply) {
+			if reply.More() {
+				attempt, text = reply.Text(), reply.Text()
+			}
+		})
+		if err != nil || attempt == "" {
+			return
+		}
+		*latest = attempt + " failed: " + causeIn(text)
+		summary, _, _ := strings.Cut(*latest, "\n")
+		r.env.Warnf("%s", summary)
+	}
+}
+
+var goFailure = regexp.MustCompile(`(?s)<marfil>(.*?)</marfil>`)
+
+// causeIn returns Go's own words if an attempt's diagnostics hold them.
+func causeIn(diagnostics string) string {
+	if match := goFailure.FindStringSubmatch(diagnostics); match != nil {
+		diagnostics = match[1]
+	}
+	diagnostics, _, _ = strings.Cut(diagnostics, "Dump of the process-tree")
+	return strings.TrimSpace(diagnostics)
+}
+
+// advise adds the cure to a failure that has a well-known one.
+func (c *Client) advise(failure string) string {
+	mentions := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(failure), p) })
+	}
+	const larger = "-D mapreduce.map.memory.mb and -D mapreduce.reduce.memory.mb"
+	switch {
+	case mentions("'virtual' memory limit", "beyond virtual memory"):
+		return failure + "\nYARN counts the address space that Go and the JVM reserve but do not use. Ask for larger containers with " + larger +
+			", or have yarn.nodemanager.vmem-check-enabled switched off."
+	case mentions("'physical' memory limit", "beyond physical memory"):
+		return failure + "\nAsk for larger containers with " + larger + ", or leave more room for the job's own data with a smaller --memory."
+	case mentions("capability required is more than", "greater than maximum allowed allocation"):
+		return failure + "\nAsk for smaller containers with " + larger + "."
+	case mentions("timed out after"):
+		return failure + "\nIf the job's functions are slow rather than stuck, raise -D mapreduce.task.timeout (in milliseconds)."
+	case mentions("exec format error", "cannot execute binary"):
+		return failure + "\nThe nodes have another processor: build for it, and pass -D " + binaryProperty + " and -D " + archProperty + "."
+	case c.dynamic && mentions("glibc", "shared librar", "status 127"):
+		return failure + "\nThe job's binary needs a C library that the node lacks: build it with CGO_ENABLED=0."
+	}
+	return failure
+}

@@ -1,0 +1,163 @@
+package lines
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/marfil/marfil/compress"
+	"github.com/marfil/marfil/internal/base/bunzip"
+	"github.com/marfil/marfil/task"
+)
+
+// SkippedCounter counts the lines that were skipped for their length.
+const SkippedCounter = "SKIPPED_LONG_LINES"
+
+// File is a Scanner over a part of an open file.
+type File struct {
+	*Scanner
+	env     *task.Env
+	closers []io.Closer
+}
+
+// Seekable reports whether a file's lines can be found from any byte offset.
+func (s Settings) Seekable(path string) bool {
+	_, compressed := compress.ByExtension(path)
+	return !compressed && !s.transcodes()
+}
+
+// Splittable reports whether OpenSplit can read a part of the file.
+func (s Settings) Splittable(path string) bool { return s.Seekable(path) || s.splitsByBlocks(path) }
+
+func (s Settings) splitsByBlocks(path string) bool {
+	codec, compressed := compress.ByExtension(path)
+	return compressed && codec.Name() == "bzip2" && !s.transcodes() && !overlapsItself(s.Delimiter)
+}
+
+// OpenSplit reads the lines of one of task.FileSplits. A line belongs to the split
+// that holds the last byte of the line ending before it, or the first byte of the
+// delimiter before it, and a file's first line to its first split.
+func (s Settings) OpenSplit(ctx context.Context, env *task.Env, split task.Split) (*File, error) {
+	return open(ctx, env, split.Path, func(f *File, file io.ReadSeeker) error {
+		width := int64(max(1, len(s.Delimiter)))
+		switch {
+		case s.splitsByBlocks(split.Path):
+			if err := seekForward(file, split.Start); err != nil {
+				return err
+			}
+			blocks := bunzip.NewRangeReader(file, split.Start, split.Start+split.Length, env.Workers)
+			f.closers = append(f.closers, blocks)
+			f.Scanner = s.NewScanner(ctx, split.Path, blocks)
+			f.offset = split.Start
+			f.findLast = func() int64 { return split.Start + min(blocks.Owned(), never) - 1 + width }
+			if split.Start == 0 { // it owns the first line, even if it owns no block
+				return nil
+			}
+			return f.Skip()
+		case !s.Seekable(split.Path):
+			err := f.scanStream(ctx, s, split.Path, file)
+			f.expected = 4 * split.Length // a guess, which spares small files a whole chunk
+			return err
+		}
+		from, err := safeStart(ctx, file, split.Start, s.Delimiter)
+		if err != nil {
+			return err
+		}
+		f.Scanner = s.NewScanner(ctx, split.Path, file)
+		f.offset, f.expected = from, split.Start+split.Length
+		f.last, f.promised = max(0, f.expected-1+width), f.expected
+		for split.Start > 0 && f.offset < split.Start+width && err == nil {
+			err = f.Skip()
+		}
+		return err
+	})
+}
+
+// OpenRange reads the lines that start in [from, to), where from is the start of
+// a line. In a file that is not Seekable, these are offsets in the decoded text.
+func (s Settings) OpenRange(ctx context.Context, env *task.Env, path string, from, to int64) (*File, error) {
+	return open(ctx, env, path, func(f *File, file io.ReadSeeker) error {
+		err := f.scanStream(ctx, s, path, file)
+		switch {
+		case err != nil:
+			return err
+		case s.Seekable(path):
+			err = seekForward(file, from)
+		default:
+			_, err = io.CopyN(io.Discard, f.src, from)
+		}
+		if err == io.EOF {
+			return ErrShrunk
+		}
+		if f.offset = from; to < never {
+			f.last, f.expected, f.promised = to-1, to, to
+		}
+		return err
+	})
+}
+
+// OpenAll reads all the lines of a file.
+func (s Settings) OpenAll(ctx context.Context, env *task.Env, path string) (*File, error) {
+	return s.OpenRange(ctx, env, path, 0, never)
+}
+
+// open opens a file and has position set its Scanner up.
+func open(ctx context.Context, env *task.Env, path string, position func(*File, io.ReadSeeker) error) (*File, error) {
+	file, err := env.FS.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{env: env, closers: []io.Closer{file}}
+	switch err = position(f, file); {
+	case err == io.EOF: // no line starts in the split
+		f.last, err = -1, nil
+	case err == nil:
+		var kind string
+		if kind, err = f.Inspect(); kind != "" {
+			env.Warnf("%s is read as text, but looks like %s", path, kind)
+		}
+	case f.Scanner == nil || f.err == nil:
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// scanStream reads the file from its start, through its codec if it has one.
+func (f *File) scanStream(ctx context.Context, s Settings, path string, file io.Reader) error {
+	f.Scanner = s.NewScanner(ctx, path, file)
+	codec, compressed := compress.ByExtension(path)
+	if !compressed {
+		return nil
+	}
+	text, err := codec.NewReader(file)
+	if err == nil {
+		f.closers = append(f.closers, text)
+		f.Scanner = s.NewScanner(ctx, path, text)
+	}
+	return err
+}
+
+// seekForward positions a file that has just been opened.
+func seekForward(file io.Seeker, offset int64) (err error) {
+	if offset > 0 {
+		_, err = file.Seek(offset, io.SeekStart)
+	}
+	return err
+}
+
+// Close closes the file, and counts the lines that were skipped.
+func (f *File) Close() (err error) {
+	if f.Scanner != nil && f.skipped > 0 {
+		f.env.Counters.Add(SkippedCounter, f.skipped)
+		f.skipped = 0
+	}
+	for i := len(f.closers) - 1; i >= 0; i-- {
+		err = errors.Join(err, f.closers[i].Close())
+	}
+	f.closers = nil
+	return err
+}
