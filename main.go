@@ -17,12 +17,9 @@ import (
 	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/jobflags"
-	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/progress"
 	"github.com/marfil/marfil/internal/format/database"
-	"github.com/marfil/marfil/internal/types/shape"
-	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )
 
@@ -86,9 +83,6 @@ func (p *program) exec(ctx context.Context) error {
 	if err := p.parse(); errors.Is(err, pflag.ErrHelp) {
 		return nil
 	} else if err != nil {
-		return err
-	}
-	if err := p.loadSchemas(ctx); err != nil {
 		return err
 	}
 	display := progress.New(p.name, p.stderr, p.flags.Quiet)
@@ -155,19 +149,6 @@ func (p *program) parse() error {
 		return exit.Usagef("a job reads files and writes a folder, not standard input or output; write ./- for a path of that name")
 	}
 	return nil
-}
-
-// loadSchemas turns the schema flags, which may name files, into properties that
-// hold the text. As arguments, those reach a cluster's tasks too.
-func (p *program) loadSchemas(ctx context.Context) error {
-	key, value, err := p.flags.Schemas.Load(ctx, storage.Default())
-	for name, schema := range map[string]*shape.Schema{property.KeySchema: key, property.ValueSchema: value} {
-		if schema != nil {
-			p.options.Properties[name] = schema.String()
-			p.arguments = append([]string{"-D", name + "=" + schema.String()}, p.arguments...)
-		}
-	}
-	return err
 }
 
 func optionsFrom(f *jobflags.Flags) (Options, error) {

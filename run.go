@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/marfil/marfil/internal/conf/jobflags"
+	"github.com/marfil/marfil/internal/conf/option"
 	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/report"
 	"github.com/marfil/marfil/internal/fs/commit"
@@ -45,7 +45,7 @@ func runHere(ctx context.Context, job Job, env *engine.Env, options Options) err
 	err := execute(ctx, job, env, options)
 	if err == nil {
 		for _, name := range env.Conf.Unread() {
-			env.Warnf("%s has no effect on this job", jobflags.Spelling(name))
+			env.Warnf("%s has no effect on this job", option.Spelling(name))
 		}
 	}
 	return err

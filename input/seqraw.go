@@ -39,7 +39,7 @@ func (in seqRaw) Types(ctx context.Context, env *task.Env) (key, value *writable
 // learn reads more than one header only if schemas may differ, because every
 // task on a cluster calls it. Splits checks them all.
 func (in seqRaw) learn(ctx context.Context, env *task.Env) (seqLayout, error) {
-	settings, err := readSeqSettings(env)
+	settings, err := readSeqSettings(ctx, env)
 	if err != nil {
 		return seqLayout{}, err
 	}

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/marfil/marfil/internal/conf/bytesize"
-	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/conf/schemaflags"
+	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/types/seqclass"
-	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
@@ -29,38 +27,17 @@ type seqSettings struct {
 	given  seqclass.Given
 }
 
-func readSeqSettings(env *task.Env) (s seqSettings, err error) {
+func readSeqSettings(ctx context.Context, env *task.Env) (s seqSettings, err error) {
+	limits, err := format.ReadLimits(env.Conf)
+	if err != nil {
+		return s, err
+	}
 	// Splits already keep the cores busy; a second block covers for the last few.
-	s.reader = seqfile.ReaderOptions{FS: env.FS, Workers: min(max(env.Workers, 1), 2)}
-	depth, depthErr := env.Conf.Int(property.MaxDepth, 0)
-	s.given.MaxDepth = int(depth)
-	err = errors.Join(depthErr,
-		sizeProperty(env.Conf, property.MaxRecordSize, &s.reader.MaxRecordSize),
-		sizeProperty(env.Conf, property.MaxDecompressedSize, &s.reader.MaxDecompressedSize),
-		schemaProperty(env.Conf, property.KeySchema, &s.given.Key),
-		schemaProperty(env.Conf, property.ValueSchema, &s.given.Value))
-	s.given.MaxDecompressedSize = s.reader.MaxDecompressedSize
+	s.reader = seqfile.ReaderOptions{
+		FS: env.FS, Workers: min(max(env.Workers, 1), 2), MaxRecordSize: limits.Record, MaxDecompressedSize: limits.Decompressed,
+	}
+	s.given, err = schemaflags.Given(ctx, env)
 	return s, err
-}
-
-func sizeProperty(conf *task.Conf, name string, into *int) error {
-	var size bytesize.Size
-	if text, ok := conf.Lookup(name); ok {
-		if err := size.Set(text); err != nil {
-			return fmt.Errorf("property %s: %w", name, err)
-		}
-	}
-	*into = int(min(size, math.MaxInt))
-	return nil
-}
-
-func schemaProperty(conf *task.Conf, name string, into **shape.Schema) (err error) {
-	if text := conf.String(name, ""); text != "" {
-		if *into, err = shape.Parse(text); err != nil {
-			return fmt.Errorf("property %s: %w", name, err)
-		}
-	}
-	return nil
 }
 
 // seqLayout is the classes of one or more files, of which path is the first.
@@ -113,7 +90,7 @@ func (s seqSettings) layouts(ctx context.Context, paths []string) ([]seqLayout, 
 // planSeq cuts the files and reads every header, so that a file that does not
 // belong stops the job before any work is done.
 func planSeq(ctx context.Context, env *task.Env, paths []string) ([]task.Split, []seqLayout, error) {
-	settings, err := readSeqSettings(env)
+	settings, err := readSeqSettings(ctx, env)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -156,7 +133,7 @@ type seqSplit struct {
 }
 
 func openSeqSplit(ctx context.Context, env *task.Env, split task.Split) (seqSplit, error) {
-	settings, err := readSeqSettings(env)
+	settings, err := readSeqSettings(ctx, env)
 	if err != nil {
 		return seqSplit{}, err
 	}

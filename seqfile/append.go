@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/marfil/marfil/compress"
+	"github.com/marfil/marfil/internal/conf/limit"
 	"github.com/marfil/marfil/internal/fs/fsext"
 	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/storage"
@@ -60,7 +61,7 @@ func appendFile(ctx context.Context, path string, options WriterOptions, accept 
 		}
 	}()
 	// A length that the file cannot hold is refused whatever the limits.
-	r, err := OpenRaw(ctx, path, ReaderOptions{FS: fsys, MaxRecordSize: math.MaxInt32, MaxDecompressedSize: max(defaultLimit, 2*options.BlockSize)})
+	r, err := OpenRaw(ctx, path, ReaderOptions{FS: fsys, MaxRecordSize: math.MaxInt32, MaxDecompressedSize: max(limit.RecordSize, 2*options.BlockSize)})
 	if err != nil {
 		return nil, cannotOpen(path, err)
 	}

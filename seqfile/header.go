@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/marfil/marfil/internal/conf/limit"
 	"github.com/marfil/marfil/writable"
 )
 
@@ -252,7 +253,7 @@ func (r *RawReader) readMetadata() error {
 	count := int32(binary.BigEndian.Uint32(data))
 	r.traceTaken(4, "metadata entries: %d", count)
 	// Hadoop does not limit the metadata, so a low record limit must not either.
-	room := max(r.options.MaxRecordSize, defaultLimit)
+	room := max(r.options.MaxRecordSize, limit.RecordSize)
 	if count < 0 || int(count) > room/metadataOverhead {
 		return corruptf("absurd length: the header claims %d metadata entries", count)
 	}

@@ -10,12 +10,12 @@ import (
 	"slices"
 
 	"github.com/marfil/marfil/compress"
+	"github.com/marfil/marfil/internal/conf/limit"
 	"github.com/marfil/marfil/schema"
 	"github.com/marfil/marfil/storage"
 )
 
 const (
-	defaultLimit = 256 << 20
 	// These three are Hadoop's.
 	defaultSyncInterval  = 100 << 10
 	defaultBlockSize     = 1_000_000
@@ -46,8 +46,8 @@ type ReaderOptions struct {
 
 func (o ReaderOptions) withDefaults() ReaderOptions {
 	o.Workers = positiveOr(o.Workers, runtime.GOMAXPROCS(0))
-	o.MaxRecordSize = positiveOr(o.MaxRecordSize, defaultLimit)
-	o.MaxDecompressedSize = positiveOr(o.MaxDecompressedSize, defaultLimit)
+	o.MaxRecordSize = positiveOr(o.MaxRecordSize, limit.RecordSize)
+	o.MaxDecompressedSize = positiveOr(o.MaxDecompressedSize, limit.DecompressedSize)
 	return o
 }
 

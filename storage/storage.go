@@ -33,6 +33,9 @@ type Info struct {
 	Dir bool
 	// BlockSize is the default size of the file's splits; 0 means 32 MiB.
 	BlockSize int64
+	// Version tells this file, as it is now, from any other that has had its path.
+	// It is empty where the file system cannot tell.
+	Version string
 }
 
 // Locator is a FileSystem that knows which machines hold a file's bytes.

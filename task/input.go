@@ -37,6 +37,9 @@ type Split struct {
 	Hosts []string
 	// Data is for the format's own use.
 	Data []byte
+	// Version is the file's storage.Info.Version when the split was made, if
+	// known. A job refuses to read another.
+	Version string
 }
 
 // Record is one input record and the place where it starts.

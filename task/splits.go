@@ -49,9 +49,9 @@ func FileSplits(ctx context.Context, env *Env, paths []string, rules FileRules) 
 		}
 		start := int64(0)
 		for ; float64(file.Size-start)/float64(size) > slop; start += size {
-			splits = append(splits, Split{Path: file.Path, Start: start, Length: size})
+			splits = append(splits, Split{Path: file.Path, Start: start, Length: size, Version: file.Version})
 		}
-		splits = append(splits, Split{Path: file.Path, Start: start, Length: file.Size - start})
+		splits = append(splits, Split{Path: file.Path, Start: start, Length: file.Size - start, Version: file.Version})
 	}
 	return splits, locate(ctx, env, splits)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/marfil/marfil/input"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/jobflags"
+	"github.com/marfil/marfil/internal/conf/option"
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/task"
 )
@@ -75,7 +76,7 @@ func (c *splitsCommand) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	for _, name := range env.Conf.Unread() {
-		if spelling := jobflags.Spelling(name); !strings.HasPrefix(spelling, "--") && name != property.Compress {
+		if spelling := option.Spelling(name); !strings.HasPrefix(spelling, "--") && name != property.Compress {
 			c.warnf("%s has no effect on the splits", spelling)
 		}
 	}

@@ -14,12 +14,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/marfil/marfil/internal/conf/bytesize"
+	"github.com/marfil/marfil/internal/conf/limit"
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/task"
 )
 
 const (
-	defaultMaxSize = 256 << 20
 	// defaultChunkSize is also how much memory a kept line can pin.
 	defaultChunkSize = 64 << 10
 	maxChunkSize     = 16 << 20
@@ -52,7 +52,7 @@ func ReadSettings(conf *task.Conf) (Settings, error) {
 
 // MaxRecordSize reads the limit on one record, in bytes.
 func MaxRecordSize(conf *task.Conf) (int, error) {
-	size := bytesize.Size(defaultMaxSize)
+	size := bytesize.Size(limit.RecordSize)
 	if text, ok := conf.Lookup(property.MaxRecordSize); ok {
 		if err := size.Set(text); err != nil {
 			return 0, fmt.Errorf("property %s: %w", property.MaxRecordSize, err)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/marfil/marfil/internal/conf/limit"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -103,10 +104,10 @@ type Limits struct {
 
 func (l Limits) withDefaults() Limits {
 	if l.Depth <= 0 {
-		l.Depth = 100
+		l.Depth = limit.Depth
 	}
 	if l.Size <= 0 {
-		l.Size = 256 << 20
+		l.Size = limit.DecompressedSize
 	}
 	if l.Items <= 0 {
 		l.Items = max(l.Size/64, 4<<20)

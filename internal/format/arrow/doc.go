@@ -1,0 +1,2 @@
+// Package arrow is the format of Arrow IPC.
+package arrow

@@ -1,0 +1,2 @@
+// Package avro is the format of Avro container files.
+package avro

@@ -1,0 +1,2 @@
+// Package csv is the format of CSV and TSV.
+package csv

@@ -1,0 +1,2 @@
+// Package hive is the format of Hive tables.
+package hive

@@ -1,0 +1,2 @@
+// Package jsonl is the format of JSON Lines.
+package jsonl

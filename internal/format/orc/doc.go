@@ -1,0 +1,2 @@
+// Package orc is the format of ORC files.
+package orc

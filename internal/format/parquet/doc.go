@@ -1,0 +1,2 @@
+// Package parquet is the format of Parquet files.
+package parquet

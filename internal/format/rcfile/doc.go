@@ -1,0 +1,2 @@
+// Package rcfile is the format of RCFiles.
+package rcfile

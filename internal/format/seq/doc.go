@@ -1,0 +1,2 @@
+// Package seq is the format of SequenceFiles.
+package seq

@@ -1,0 +1,2 @@
+// Package sql is the format of database tables.
+package sql
