@@ -9,6 +9,7 @@
 //	lz4      .lz4          groups of raw LZ4 blocks
 //	lzo      .lzo_deflate  groups of raw LZO1X blocks; reading only
 //	zstd     .zst          Zstandard frames
+//	xz       .xz           xz streams; reading only
 //
 // A group is its decoded size, then chunks until that many bytes have come out.
 // A chunk is its stored size and its bytes. Both sizes are big-endian int32s,
@@ -66,6 +67,7 @@ var codecs = []*Codec{
 	{"lz4", hadoopPackage + "Lz4Codec", ".lz4", []string{"io.airlift.compress.lz4.Lz4Codec"}, lz4Format},
 	{"zstd", hadoopPackage + "ZStandardCodec", ".zst", []string{"io.airlift.compress.zstd.ZstdCodec", "zstandard"}, zstdFormat{}},
 	{"lzo", "com.hadoop.compression.lzo.LzoCodec", ".lzo_deflate", []string{"io.airlift.compress.lzo.LzoCodec", hadoopPackage + "LzoCodec"}, lzoFormat},
+	{"xz", "io.sensesecure.hadoop.xz.XZCodec", ".xz", nil, xzFormat{}},
 }
 
 // ByName finds a codec by its short name or its Java class, in any letter case.

@@ -31,7 +31,7 @@ func must[T any](v T, err error) T {
 
 func eachWritable(t *testing.T, test func(*testing.T, *Codec)) {
 	for _, c := range codecs {
-		if c.name != "lzo" && c.name != "deflate" {
+		if c.name != "lzo" && c.name != "xz" && c.name != "deflate" {
 			t.Run(c.name, func(t *testing.T) { test(t, c) })
 		}
 	}

@@ -4,22 +4,27 @@ import (
 	"bufio"
 	"io"
 	"io/fs"
+	"strings"
 	"sync"
 )
 
 var readBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
 
 // NewReader decompresses a whole file: all streams up to the end of r. Snappy
-// and LZ4 files may also be in those projects' standard frame formats. Closing
-// the result does not close r.
+// and LZ4 files may also be in those projects' standard frame formats. A file of no
+// bytes is empty in every codec. Closing the result does not close r.
 func (c *Codec) NewReader(r io.Reader) (io.ReadCloser, error) {
 	buffer := readBuffers.Get().(*bufio.Reader)
 	buffer.Reset(r)
 	var decoder io.ReadCloser
-	var err error
-	if grouped, ok := c.format.(*groupFormat); ok {
+	err := more(buffer)
+	switch grouped, isGrouped := c.format.(*groupFormat); {
+	case err == io.EOF:
+		decoder, err = io.NopCloser(strings.NewReader("")), nil
+	case err != nil:
+	case isGrouped:
 		decoder, err = grouped.openFile(buffer)
-	} else {
+	default:
 		decoder, err = c.format.open(buffer)
 	}
 	if err != nil {

@@ -43,6 +43,8 @@ func (c *Codec) NewParallelWriter(w io.Writer, workers int) (io.WriteCloser, err
 	switch f := c.format.(type) {
 	case *deflateFormat:
 		join = f.newJoiner()
+	case xzFormat:
+		return nil, c.explain(errReadOnly)
 	case *groupFormat:
 		if f.encode == nil {
 			return nil, c.explain(errReadOnly)

@@ -79,7 +79,7 @@ func (local) Stat(_ context.Context, path string) (Info, error) {
 	if isSpecial(stat) {
 		return Info{}, &fs.PathError{Op: "stat", Path: path, Err: errSpecial}
 	}
-	return localInfo(path, stat), nil
+	return localInfo(path, name, stat), nil
 }
 
 func (local) List(_ context.Context, dir string) ([]Info, error) {
@@ -103,9 +103,9 @@ func (local) List(_ context.Context, dir string) ([]Info, error) {
 			return nil, err
 		}
 		for _, stat := range batch {
-			path := prefix + stat.Name()
-			if stat = followLink(name, stat); !isSpecial(stat) {
-				infos = append(infos, localInfo(path, stat))
+			path, entry := prefix+stat.Name(), Join(name, stat.Name())
+			if stat = followLink(entry, stat); !isSpecial(stat) {
+				infos = append(infos, localInfo(path, entry, stat))
 			}
 		}
 	}
@@ -113,9 +113,9 @@ func (local) List(_ context.Context, dir string) ([]Info, error) {
 
 // followLink describes what a symbolic link points to. A broken link stands
 // for itself, so that reading it fails rather than being passed over.
-func followLink(dir string, stat fs.FileInfo) fs.FileInfo {
+func followLink(name string, stat fs.FileInfo) fs.FileInfo {
 	if stat.Mode()&fs.ModeSymlink != 0 {
-		if target, err := os.Stat(Join(dir, stat.Name())); err == nil {
+		if target, err := os.Stat(name); err == nil {
 			return target
 		}
 	}
@@ -126,11 +126,11 @@ func isSpecial(stat fs.FileInfo) bool {
 	return stat.Mode()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeDevice) != 0
 }
 
-func localInfo(path string, stat fs.FileInfo) Info {
+func localInfo(path, name string, stat fs.FileInfo) Info {
 	if stat.IsDir() {
-		return Info{Path: path, Dir: true}
+		return Info{Path: path, Dir: true, Version: osfile.Version(name, stat)}
 	}
-	return Info{Path: path, Size: stat.Size()}
+	return Info{Path: path, Size: stat.Size(), Version: osfile.Version(name, stat)}
 }
 
 func byPath(a, b Info) int { return strings.Compare(a.Path, b.Path) }

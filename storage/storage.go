@@ -34,6 +34,7 @@ type Info struct {
 	// BlockSize is the default size of the file's splits; 0 means 32 MiB.
 	BlockSize int64
 	// Version tells this file, as it is now, from any other that has had its path.
+	// A directory's is the same by whichever link it is reached, whatever it holds.
 	// It is empty where the file system cannot tell.
 	Version string
 }

@@ -22,6 +22,12 @@ func TestLinksAndPipes(t *testing.T) {
 
 	got, err := storage.Default().List(t.Context(), ".")
 	st.Must(t, err)
+	if got[1].Version == "" || got[1].Version != got[2].Version {
+		t.Errorf("a folder and a link to it have the versions %q and %q", got[1].Version, got[2].Version)
+	}
+	for i := range got {
+		got[i].Version = ""
+	}
 	want := []storage.Info{{Path: "broken", Size: 4}, {Path: "dir", Dir: true}, {Path: "to-dir", Dir: true}, {Path: "to-file", Size: 5}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

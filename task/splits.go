@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/fs/pin"
 	"github.com/marfil/marfil/storage"
 )
 
@@ -29,6 +30,9 @@ func FileSplits(ctx context.Context, env *Env, paths []string, rules FileRules) 
 	}
 	files, err := ListFiles(ctx, env, paths, rules)
 	if err != nil {
+		return nil, err
+	}
+	if err := pin.MarkAll(ctx, env.FS, files); err != nil {
 		return nil, err
 	}
 	splitSize := func(file storage.Info) int64 {

@@ -24,6 +24,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -79,7 +80,15 @@ func (f file) stat(ctx context.Context) (*hdfs.FileStatus, error) {
 
 func describe(uri string, info fs.FileInfo) storage.Info {
 	status := info.Sys().(*hdfs.FileStatus)
-	return storage.Info{Path: uri, Size: info.Size(), Dir: info.IsDir(), BlockSize: int64(status.GetBlocksize())}
+	return storage.Info{Path: uri, Size: info.Size(), Dir: info.IsDir(), BlockSize: int64(status.GetBlocksize()), Version: version(status, info.Size())}
+}
+
+func version(status *hdfs.FileStatus, size int64) string {
+	id := strconv.FormatUint(status.GetFileId(), 10)
+	if status.GetBlocksize() == 0 { // a directory
+		return id
+	}
+	return fsext.Version{ID: id, Size: size, Modified: int64(status.GetModificationTime())}.String()
 }
 
 func (f *fileSystem) Stat(ctx context.Context, uri string) (storage.Info, error) {

@@ -26,7 +26,7 @@ const (
 type reader struct {
 	ctx context.Context
 	file
-	id           uint64
+	status       *hdfs.FileStatus // at opening
 	size, offset int64
 
 	stream   *hdfs.FileReader // nil after a failure or a seek
@@ -39,7 +39,7 @@ func (f *fileSystem) Open(ctx context.Context, uri string) (io.ReadSeekCloser, e
 		if err != nil {
 			return nil, err
 		}
-		return &reader{ctx: ctx, file: t, id: status.GetFileId(), size: int64(status.GetLength()), stream: stream}, nil
+		return &reader{ctx: ctx, file: t, status: status, size: int64(status.GetLength()), stream: stream}, nil
 	})
 }
 
@@ -61,6 +61,8 @@ func refuseErasureCoding(status *hdfs.FileStatus) error {
 	}
 	return nil
 }
+
+func (r *reader) Version() string { return version(r.status, r.size) }
 
 func (r *reader) Read(p []byte) (int, error) {
 	if r.offset >= r.size {
@@ -98,7 +100,7 @@ func (r *reader) position() error {
 		if err != nil {
 			return err
 		}
-		if status.GetFileId() != r.id {
+		if status.GetFileId() != r.status.GetFileId() {
 			return errors.New("the file was replaced while it was being read")
 		}
 		r.stream = stream

@@ -40,6 +40,8 @@ func (f *fileSystem) Open(ctx context.Context, path string) (io.ReadSeekCloser, 
 	return &reader{ctx: ctx, object: o, size: aws.ToInt64(head.ContentLength), etag: head.ETag}, nil
 }
 
+func (r *reader) Version() string { return version(r.etag, &r.size) }
+
 func (r *reader) Read(p []byte) (int, error) {
 	if r.offset >= r.size {
 		return 0, io.EOF

@@ -99,7 +99,7 @@ func (f *fileSystem) Stat(ctx context.Context, path string) (storage.Info, error
 	head, err := o.head(ctx)
 	isFile := err == nil
 	if isFile && aws.ToInt64(head.ContentLength) > 0 {
-		return storage.Info{Path: path, Size: *head.ContentLength}, nil
+		return storage.Info{Path: path, Size: *head.ContentLength, Version: version(head.ETag, head.ContentLength)}, nil
 	}
 	if !isFile && !errors.Is(err, fs.ErrNotExist) {
 		return storage.Info{}, o.error("stat", err)
@@ -113,7 +113,18 @@ func (f *fileSystem) Stat(ctx context.Context, path string) (storage.Info, error
 	if err == nil && !isDir && !isFile {
 		err = o.error("stat", fs.ErrNotExist)
 	}
-	return storage.Info{Path: path, Dir: isDir}, err
+	if err != nil || isDir {
+		return storage.Info{Path: path, Dir: isDir}, err
+	}
+	return storage.Info{Path: path, Version: version(head.ETag, head.ContentLength)}, nil
+}
+
+// version leaves out the time, which listings and headers round differently.
+func version(etag *string, size *int64) string {
+	if aws.ToString(etag) == "" {
+		return ""
+	}
+	return fsext.Version{ID: strings.Trim(*etag, `"`), Size: aws.ToInt64(size)}.String()
 }
 
 func (f *fileSystem) List(ctx context.Context, dir string) ([]storage.Info, error) {
@@ -126,7 +137,7 @@ func (f *fileSystem) List(ctx context.Context, dir string) ([]storage.Info, erro
 	err = o.pages(ctx, s3.ListObjectsV2Input{Delimiter: aws.String("/")}, func(page *s3.ListObjectsV2Output) bool {
 		for _, file := range page.Contents {
 			if name := o.below(file.Key); name != "" { // else the folder's own marker
-				infos = append(infos, storage.Info{Path: storage.Join(dir, name), Size: aws.ToInt64(file.Size)})
+				infos = append(infos, storage.Info{Path: storage.Join(dir, name), Size: aws.ToInt64(file.Size), Version: version(file.ETag, file.Size)})
 			}
 		}
 		for _, folder := range page.CommonPrefixes {

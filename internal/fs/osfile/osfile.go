@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/marfil/marfil/internal/fs/fsext"
 )
 
 // OpenDir opens a directory.
@@ -52,4 +54,12 @@ func Rename(from, to string) error {
 		return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
 	}
 	return nil
+}
+
+// Version returns the storage.Info.Version of the file or directory at name.
+func Version(name string, stat fs.FileInfo) string {
+	if stat.IsDir() {
+		return identity(name, stat)
+	}
+	return fsext.Version{ID: identity(name, stat), Size: stat.Size(), Modified: stat.ModTime().UnixNano()}.String()
 }

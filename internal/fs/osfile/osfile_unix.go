@@ -4,6 +4,7 @@ package osfile
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"syscall"
@@ -79,4 +80,12 @@ func renameByLink(from, to string) error {
 		return err
 	}
 	return syscall.Rename(from, to)
+}
+
+func identity(_ string, stat fs.FileInfo) string {
+	inode, ok := stat.Sys().(*syscall.Stat_t)
+	if !ok {
+		return ""
+	}
+	return fmt.Sprintf("%x:%x", inode.Dev, inode.Ino)
 }

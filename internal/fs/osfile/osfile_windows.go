@@ -3,6 +3,9 @@ package osfile
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
+	"strconv"
+	"syscall"
 
 	"golang.org/x/sys/windows"
 
@@ -43,4 +46,14 @@ func renameNoReplace(from, to string) error {
 		return err
 	}
 	return windows.MoveFileEx(wideFrom, wideTo, windows.MOVEFILE_WRITE_THROUGH)
+}
+
+// identity does without the file's index, which only an open handle gives.
+func identity(name string, stat fs.FileInfo) string {
+	if attributes, ok := stat.Sys().(*syscall.Win32FileAttributeData); ok && !stat.IsDir() {
+		return strconv.FormatInt(attributes.CreationTime.Nanoseconds(), 16)
+	}
+	name, _ = filepath.Abs(name)
+	resolved, _ := filepath.EvalSymlinks(name) // empty, and so unknown, after a failure
+	return resolved
 }

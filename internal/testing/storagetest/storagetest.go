@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/marfil/marfil/internal/fs/pin"
 	"github.com/marfil/marfil/storage"
 )
 
@@ -104,6 +105,7 @@ func WantMessage(t testing.TB, err error, want string) {
 func Run(t *testing.T, root string, bigSize int) {
 	for name, check := range map[string]func(*testing.T, string){
 		"files":    checkFiles,
+		"versions": checkVersions,
 		"listing":  checkListing,
 		"seeking":  func(t *testing.T, dir string) { checkSeeking(t, dir, bigSize) },
 		"policies": checkPolicies,
@@ -190,4 +192,23 @@ func checkSeeking(t *testing.T, dir string, size int) {
 			t.Fatalf("wrong bytes at offset %d", offset)
 		}
 	}
+}
+
+func checkVersions(t *testing.T, dir string) {
+	ctx, fsys, path := t.Context(), storage.Default(), storage.Join(dir, "file")
+	Write(t, path, "old")
+	info, err := fsys.Stat(ctx, path)
+	Must(t, err)
+	listed, err := fsys.List(ctx, dir)
+	if Must(t, err); info.Version == "" || listed[0].Version != info.Version {
+		t.Fatalf("Stat gives the version %q, and List %q", info.Version, listed[0].Version)
+	}
+	version := pin.Mark(ctx, fsys, info)
+	file, err := pin.Open(ctx, fsys, path, version)
+	Must(t, err)
+	Must(t, errors.Join(file.Close(), storage.Remove(ctx, fsys, path)))
+	Write(t, path, "new, and longer")
+	_, err = pin.Open(ctx, fsys, path, version)
+	WantError(t, err, pin.ErrChanged)
+	WantMessage(t, err, "file")
 }

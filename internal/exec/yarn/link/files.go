@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/marfil/marfil/internal/fs/fsext"
 	"github.com/marfil/marfil/storage"
 )
 
@@ -29,7 +30,12 @@ func pathError(verb, path string, err error) error {
 }
 
 func readInfo(r *Reply, path string) storage.Info {
-	return storage.Info{Path: path, Size: r.Size(), Dir: r.Int() != 0, BlockSize: r.Size()}
+	info := storage.Info{Path: path, Size: r.Size(), Dir: r.Int() != 0, BlockSize: r.Size()}
+	version := fsext.Version{Size: info.Size, Modified: r.Int(), ID: r.Text()}
+	if info.Version = version.ID; !info.Dir {
+		info.Version = version.String()
+	}
+	return info
 }
 
 // Stat implements storage.FileSystem.

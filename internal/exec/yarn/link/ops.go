@@ -5,9 +5,9 @@ type Op byte
 
 // The requests, each with its fields and then, after the arrow, the reply's.
 const (
-	opStat     Op = iota // path -> size, is directory, block size
+	opStat     Op = iota // path -> size, is directory, block size, time of change, identity
 	opList               // path -> handle
-	opListNext           // handle -> (name, size, is directory, block size)...; none at the end
+	opListNext           // handle -> (name, as opStat)...; none at the end
 	opHosts              // path, start, length -> (host, block's start, block's length)...
 	opQualify            // path -> URI
 	opResolve            // path -> URI without links or mount points

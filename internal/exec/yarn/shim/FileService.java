@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.BlockLocation;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -89,6 +90,19 @@ final class FileService implements Link.Handler, Closeable {
 
   private void describe(FileStatus file) throws IOException {
     link.put(file.getLen()).put(file.isDirectory() ? 1 : 0).put(file.getBlockSize());
+    link.put(file.getModificationTime()).put(identity(file));
+  }
+
+  /** Returns HDFS's inode number or an object's tag, where this version of Hadoop tells them. */
+  private static String identity(FileStatus file) {
+    for (String getter : new String[] {"getFileId", "getEtag"}) {
+      try {
+        return Objects.toString(file.getClass().getMethod(getter).invoke(file), "").replace("\"", "");
+      } catch (ReflectiveOperationException absent) {
+        continue;
+      }
+    }
+    return "";
   }
 
   private void list(FileSystem fs, Path dir) throws IOException {
