@@ -1,2 +1,0 @@
-// Package orc is the format of ORC files.
-package orc
