@@ -23,7 +23,8 @@ type Args struct {
 
 // Run runs a job at once, with the program's flags, progress display and
 // clean-up. It is for the rounds of a loop that come before the job which build
-// returns, and is refused on a cluster, where every task calls build again.
+// returns. On a cluster every task calls build again, and there Run only returns
+// what it returned the first time, so build should change no files itself.
 func (a Args) Run(job Job) (Result, error) {
 	if a.run == nil {
 		return Run(context.Background(), job, Options{Properties: a.Conf.All()})

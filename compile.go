@@ -3,10 +3,8 @@ package marfil
 import (
 	"context"
 
-	"github.com/marfil/marfil/input"
 	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/shuffle"
-	"github.com/marfil/marfil/output"
 	"github.com/marfil/marfil/task"
 )
 
@@ -14,8 +12,6 @@ import (
 type compiler struct {
 	ctx context.Context
 	env *task.Env
-	// stageRoot is the folder under which stages store their results.
-	stageRoot string
 	stages    []*engine.Stage
 }
 
@@ -47,7 +43,7 @@ type origin struct {
 
 func inputFlow[K, V any](in task.Input[K, V], types engine.Types[K, V]) flow[K, V] {
 	return flow[K, V]{types, []branch[K, V]{{
-		origin: origin{input: engine.Input{Splits: in.Splits}},
+		origin: origin{input: engine.Input{Splits: in.Splits, FileBehind: engine.FileBehind(in)}},
 		run:    func(t *engine.Task, emit func(K, V)) error { return engine.Pump(t, in, engine.Show(types), emit) },
 	}}}
 }
@@ -58,9 +54,9 @@ func (f flow[K, V]) stored(c *compiler) flow[K, V] {
 	result := flow[K, V]{Types: f.Types}
 	for _, b := range f.branches {
 		if b.origin.stage != nil {
-			dir := engine.StageDir(c.stageRoot, len(c.stages))
-			c.add(f.reduceStage(b), output.Seq(dir))
-			b = inputFlow(engine.Decoded(input.SeqRaw(dir), f.Types), f.Types).branches[0]
+			dir := engine.StageDir(engine.SpoolRoot, len(c.stages))
+			c.add(f.reduceStage(b), engine.StoredOutput(dir))
+			b = inputFlow(engine.Stored(dir, f.Types), f.Types).branches[0]
 			b.origin.input.Stored = dir
 		}
 		result.branches = append(result.branches, b)

@@ -1,15 +1,14 @@
 package marfil
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/pflag"
@@ -18,7 +17,7 @@ import (
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/jobflags"
 	"github.com/marfil/marfil/internal/exec/engine"
-	"github.com/marfil/marfil/internal/exec/progress"
+	"github.com/marfil/marfil/internal/exec/driver"
 	"github.com/marfil/marfil/internal/format/database"
 	"github.com/marfil/marfil/task"
 )
@@ -47,7 +46,7 @@ func Main[P any](name string, build func(args Args, params P) (Job, error)) {
 // Exec is Main for a program with several jobs, which picks one by its first
 // arguments and passes on the rest. It returns the exit status.
 func Exec[P any](ctx context.Context, name string, arguments []string, stdout, stderr io.Writer, build func(args Args, params P) (Job, error)) int {
-	p := &program{name: name, arguments: arguments, stdout: stdout, stderr: stderr}
+	p := &program{name: name, arguments: driver.Arguments(arguments), stdout: stdout, stderr: stderr}
 	params := new(P)
 	p.params, p.build = params, func(args Args) (Job, error) { return build(args, *params) }
 	err := p.exec(ctx)
@@ -68,60 +67,31 @@ type program struct {
 	params         any // points to the job's own flags
 	build          func(Args) (Job, error)
 
-	// What parse and makeJob find.
-	flags   jobflags.Flags
-	paths   []string
-	options Options
-
-	rounds atomic.Int64 // calls of Args.Run so far
+	// What parse finds.
+	flags jobflags.Flags
+	paths []string
 }
 
 func (p *program) exec(ctx context.Context) error {
-	if isClusterTask() {
-		return p.serveClusterTask(ctx)
-	}
 	if err := p.parse(); errors.Is(err, pflag.ErrHelp) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	display := progress.New(p.name, p.stderr, p.flags.Quiet)
-	p.options.OnWarning = display.Warn
-	env, err := p.options.env()
-	if err != nil {
-		return exit.Usagef("%w", err)
-	}
-	job, err := p.makeJob(ctx, env)
-	if err != nil {
-		return err
-	}
-	stopProfile, err := startProfile(p.flags.CPUProfile, env)
-	if err != nil {
-		return err
-	}
-	defer stopProfile()
-	defer runtime.KeepAlive(ballast(env.Memory))
-	display.Follow(env.Monitor)
-	result, err := runWith(ctx, p.name, env, p.options, func() error {
-		if p.flags.Cluster != "" {
-			return p.runOnCluster(ctx, job, env, display)
-		}
-		return runHere(ctx, job, env, p.options)
-	})
-	display.Stop()
-	switch {
-	case len(p.paths) < 2 && (errors.Is(err, task.ErrNoPaths) || errors.Is(err, engine.ErrNoFolder)):
-		return p.missingPaths()
-	case err != nil && ctx.Err() != nil:
-		return fmt.Errorf("interrupted, and nothing was written: %w", context.Cause(ctx))
-	case err != nil:
-		return err
-	}
-	display.Summarise(result.Counters, result.Skipped)
-	return nil
+	command := driver.Command{Name: p.name, FS: driver.FSOf(ctx), Stderr: p.stderr, Flags: &p.flags, Arguments: p.arguments}
+	_, err := command.Drive(ctx, p.makeJob)
+	return p.explain(err)
 }
 
-// parse reads the arguments into flags, params, paths and options.
+// explain sees a forgotten path behind a job's failure.
+func (p *program) explain(err error) error {
+	if len(p.paths) < 2 && (errors.Is(err, task.ErrNoPaths) || errors.Is(err, engine.ErrNoFolder)) {
+		return p.missingPaths()
+	}
+	return err
+}
+
+// parse reads the arguments into flags, params and paths.
 func (p *program) parse() error {
 	set := pflag.NewFlagSet(p.name, pflag.ContinueOnError)
 	set.SortFlags = false
@@ -138,47 +108,37 @@ func (p *program) parse() error {
 	if err == nil {
 		err = checkRequired()
 	}
-	if err == nil {
-		p.paths = set.Args()
-		p.options, err = optionsFrom(&p.flags)
-	}
 	if err != nil {
 		return exit.Usagef("%w", err)
 	}
-	if slices.Contains(p.paths, "-") {
+	if p.paths = set.Args(); slices.Contains(p.paths, "-") {
 		return exit.Usagef("a job reads files and writes a folder, not standard input or output; write ./- for a path of that name")
 	}
 	return nil
 }
 
-func optionsFrom(f *jobflags.Flags) (Options, error) {
-	properties, err := f.Properties()
-	return Options{
-		Workers: f.Workers, Memory: int64(f.Memory), SplitSize: int64(f.SplitSize), TempDir: f.TempDir,
-		NoFsync: f.NoSync, SkipBad: f.SkipBad, IfExists: IfExists(f.IfExists), Properties: properties, Report: f.Report,
-	}, err
-}
-
 // makeJob calls the program's function.
-func (p *program) makeJob(ctx context.Context, env *engine.Env) (job Job, err error) {
-	args := Args{Conf: env.Conf, run: func(round Job) (Result, error) { return p.runRound(ctx, round, env) }}
+func (p *program) makeJob(session *driver.Session) (driver.Job, error) {
+	args := Args{Conf: session.Conf(), run: func(round Job) (Result, error) {
+		result, err := session.Round(driver.Job(round))
+		return Result(result), p.explain(err)
+	}}
 	if n := len(p.paths); n > 0 {
 		args.In, args.Out = p.paths[:n-1:n-1], p.paths[n-1]
 	}
-	err = parallel.Guard(func() (err error) {
-		job, err = p.build(args)
+	var job Job
+	err := parallel.Guard(func() (err error) {
+		job, err = p.build(args, )
 		return err
 	})
-	var panicked parallel.Panic
-	switch {
-	case errors.As(err, &panicked) && len(args.In) == 0:
-		return job, p.missingPaths()
-	case errors.As(err, &panicked), errors.As(err, new(*roundError)):
-		return job, err
-	case err != nil:
-		return job, exit.Usagef("%w", err)
+	switch panicked := errors.As(err, new(parallel.Panic)); {
+	case errors.As(err, new(*driver.RoundError)):
+	case panicked && len(args.In) == 0:
+		err = p.missingPaths()
+	case err != nil && !panicked:
+		err = exit.Usagef("%w", err)
 	}
-	return job, job.Err()
+	return driver.Job(job), cmp.Or(err, job.Err())
 }
 
 func (p *program) missingPaths() error {
@@ -188,7 +148,3 @@ func (p *program) missingPaths() error {
 	}
 	return exit.Usagef("it needs at least one input and then an output, but got %q", shown)
 }
-
-// ballast returns a block that is never touched, so it takes no memory. It makes
-// the collector, which would run for every 4 MB of input, run several times less often.
-func ballast(budget int64) []byte { return make([]byte, min(budget/16, 64<<20)) }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 
+	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/task"
 )
 
@@ -48,7 +49,7 @@ func readAll[K, V any](ctx context.Context, env *task.Env, in task.Input[K, V], 
 	splits, err := in.Splits(ctx, env)
 	for more := true; len(splits) > 0 && more && err == nil; splits = splits[1:] {
 		if check != nil {
-			err = check(splits[0].Path)
+			err = check(engine.FileBehind(in)(splits[0]))
 		}
 		if err == nil {
 			more, err = readSplit(ctx, env, in, splits[0], yield)

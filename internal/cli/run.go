@@ -9,6 +9,7 @@ import (
 	"github.com/marfil/marfil/internal/cli/jobs"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/jobflags"
+	"github.com/marfil/marfil/internal/exec/driver"
 )
 
 func init() { commands = append(commands, newRunCommand) }
@@ -37,7 +38,7 @@ func jobCommand[P any](app *App, name, short, example string, build func(marfil.
 		Short:   short,
 		Example: "  marfil run " + name + " " + example,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if status := marfil.Exec(cmd.Context(), cmd.CommandPath(), app.argumentsAfter(name), app.Stdout, app.Stderr, build); status != exit.OK {
+			if status := marfil.Exec(driver.WithFS(cmd.Context(), app.FS), cmd.CommandPath(), app.argumentsAfter(name), app.Stdout, app.Stderr, build); status != exit.OK {
 				return exit.Reported(status)
 			}
 			return nil

@@ -14,6 +14,7 @@ var layers = [][]string{
 	{"./internal/cli"},
 	{"./marfiltest", "./internal/exec/streaming"},
 	{"."},
+	{"./internal/exec/driver"},
 	{"./internal/exec/yarn"},
 	{"./internal/exec/engine"},
 	{"./internal/exec/shuffle", "./input", "./output"},

@@ -56,7 +56,18 @@ var (
 
 // Define adds the job flags to set.
 func Define(set *pflag.FlagSet, f *Flags) {
+	DefineRun(set, f)
 	f.properties = map[string]string{}
+	set.StringArrayVarP(&f.defines, "define", "D", nil, "set a Hadoop property, as `name=value`")
+	option.Define(set, f.properties, option.ForJobs()...)
+}
+
+// DefineRun adds the flags that say how a job runs, but not those that set
+// properties. A flag that to has already is left as it is.
+func DefineRun(to *pflag.FlagSet, f *Flags) {
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	set.SortFlags = false
+	defer to.AddFlagSet(set)
 	set.IntVar(&f.Workers, "workers", 0, "`number` of cores to use (default all)")
 	set.Var(&f.Memory, "memory", "memory budget, such as 512MiB (default half of the machine's or container's)")
 	set.Var(&f.SplitSize, "split-size", "size of an input split (default the block size, 32MiB for local files)")
@@ -71,8 +82,6 @@ func Define(set *pflag.FlagSet, f *Flags) {
 	set.BoolVar(&f.Quiet, "quiet", false, "print only warnings and errors")
 	set.StringVar(&f.Report, "report", "", "write where the time went to this HTML or .json `file`")
 	set.StringVar(&f.CPUProfile, "cpuprofile", "", "write a CPU profile for go tool pprof to this `file`")
-	set.StringArrayVarP(&f.defines, "define", "D", nil, "set a Hadoop property, as `name=value`")
-	option.Define(set, f.properties, option.ForJobs()...)
 }
 
 // Properties returns those of -D and, winning over them, those that flags stand for.

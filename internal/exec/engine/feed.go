@@ -1,197 +1,132 @@
 package engine
 
 import (
-	"cmp"
-	"errors"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/marfil/marfil/internal/base/parallel"
-	"github.com/marfil/marfil/internal/exec/shuffle"
 	"github.com/marfil/marfil/task"
 )
 
-// batchSize is how many records are read at a time.
-const batchSize = 256
-
-// feed is an open split, from which one or more workers take batches.
+// feed is a split that is being read.
 type feed struct {
 	Split
-	limit int64 // of records, if not 0
+	queue *feedQueue
+	files *partFiles
+	// order is its place among the splits that write to the same files.
+	order int
+	// shared means that several workers may take units from it.
+	shared bool
+	limit  int64 // of records, if not 0
 
 	done, failed atomic.Bool
-	mu           sync.Mutex
-	reader       io.Closer
-	batches      uint32
-	progress     int64
-}
+	// claims counts the workers that are about to take a unit.
+	claims   atomic.Int32
+	progress atomic.Int64
 
-// readFeed fills batch from the task's split, and returns the batch's number.
-func readFeed[K, V any](t *Task, in task.Input[K, V], batch []task.Record[K, V]) (n int, number uint32, err error) {
-	f, env := t.feed, t.run.env
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.done.Load() {
-		return 0, 0, io.EOF
-	}
-	// Left set by a panic in the format, which must not be called again.
-	ended := true
-	defer func() { f.done.Store(ended) }()
-	if f.reader == nil {
-		reader, err := in.Open(t.Context(), env.formatEnv(t.run.Inputs[f.Input].Stored != ""), f.Split.Split)
-		if err != nil {
-			f.failed.Store(true)
-			return 0, 0, err
-		}
-		f.reader = reader
-	}
-	n, err = f.reader.(task.RecordReader[K, V]).Read(batch)
-	ended = err != nil && !errors.As(err, new(*task.BadRecord))
-	f.failed.Store(ended && err != io.EOF) //nolint:errorlint // A wrapped EOF is a cut file.
-	if n > 0 {
-		f.reach(batch[n-1].Offset-f.Start, t)
-	}
-	f.batches++
-	return n, f.batches, err
+	mu     sync.Mutex
+	reader io.Closer
+	units  uint32
 }
 
 func (f *feed) reach(position int64, t *Task) {
-	position = min(max(position, f.progress), f.Length)
-	t.run.env.Monitor.advance(position - f.progress)
-	t.inputBytes += position - f.progress
-	f.progress = position
+	position = min(position, f.Length)
+	for before := f.progress.Load(); before < position; before = f.progress.Load() {
+		if f.progress.CompareAndSwap(before, position) {
+			t.run.env.Monitor.advance(position - before)
+			t.inputBytes += position - before
+			return
+		}
+	}
+	t.run.env.Monitor.advance(0)
 }
 
-func (f *feed) close(t *Task) (err error) {
+func (f *feed) close(t *Task) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.done.Store(true)
 	f.reach(f.Length, t)
-	if reader := f.reader; reader != nil {
-		f.reader = nil
-		return reader.Close()
-	}
-	return nil
+	return f.closeReader()
 }
 
-// pump passes the records of a split on.
-type pump[K, V any] struct {
-	*Task
-	emit    func(K, V)
-	current *task.Record[K, V]
+func (f *feed) closeReader() error {
+	f.done.Store(true)
+	reader := f.reader
+	if f.reader = nil; reader == nil {
+		return nil
+	}
+	return reader.Close()
 }
 
-// Pump calls emit for each record of the task's split. Show prints a record
-// that failed.
-func Pump[K, V any](t *Task, in task.Input[K, V], show func(K, V) string, emit func(K, V)) error {
-	batch, ok := t.batch.([]task.Record[K, V])
-	if !ok {
-		batch = make([]task.Record[K, V], batchSize)
-		t.batch = batch
-	}
-	p := &pump[K, V]{Task: t, emit: emit}
-	t.locate = func(err error) error {
-		if p.current == nil {
-			return err
-		}
-		return &task.BadRecord{Path: t.Split.Path, Offset: p.current.Offset, Content: show(p.current.Key, p.current.Value), Err: err}
-	}
-	defer func() { t.run.env.Counters.Add(MapInputRecords, t.inputRecords) }()
-	var following uint32 // the batch that continues this worker's rank; the first is 1
-	for {
-		p.current = nil
-		n, number, readErr := readFeed(t, in, batch)
-		if t.writer != nil && number != following {
-			t.writer.SetRank(shuffle.Rank{Split: uint32(t.feed.Rank), Batch: number})
-		}
-		following = number + 1
-		if more, err := p.deliver(batch[:n]); !more {
-			return err
-		}
-		p.current = nil
-		if more, err := p.afterBatch(readErr); !more {
-			return err
-		}
-	}
+// feedQueue hands out splits. When none is left, idle workers join those still
+// being read, so that one large or compressed file keeps all cores busy.
+type feedQueue struct {
+	run    *stageRun
+	output task.Output // nil if the records go to a shuffle
+	// common is the one part of all splits, if there is one.
+	common *partFiles
+
+	mu      sync.Mutex
+	splits  []Split
+	started int
+	open    []*feed // that are shared
 }
 
-func (p *pump[K, V]) deliver(batch []task.Record[K, V]) (more bool, err error) {
-	if limit := p.feed.limit; limit > 0 && p.inputRecords+int64(len(batch)) >= limit {
-		batch = batch[:limit-p.inputRecords]
-		p.feed.done.Store(true)
+// next returns the feed to take a unit from, or nil.
+func (q *feedQueue) next() *feed {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.open = slices.DeleteFunc(q.open, func(f *feed) bool { return f.done.Load() })
+	f := q.choose()
+	if f != nil {
+		f.claims.Add(1)
 	}
-	for i := range batch {
-		p.current = &batch[i]
-		p.inputRecords++
-		if p.holding {
-			p.deliverHeld()
-		} else {
-			p.emit(batch[i].Key, batch[i].Value)
-		}
-		if p.state.Load() != 0 {
-			if more, err := p.lookUp(); !more {
-				return false, err
+	return f
+}
+
+func (q *feedQueue) choose() *feed {
+	if q.common != nil {
+		// Output from later splits must wait, so a worker goes there only if it would
+		// otherwise queue for a reader. The earliest split thus always has a worker.
+		crowded := q.run.waiting.Load() > q.run.waitingRoom()/2
+		for _, f := range q.open {
+			if crowded || f.claims.Load() <= 0 {
+				return f
 			}
 		}
 	}
-	return true, nil
-}
-
-// deliverHeld lets a record have its effects only if it does not fail.
-func (p *pump[K, V]) deliverHeld() {
-	err := parallel.Guard(func() error {
-		p.emit(p.current.Key, p.current.Value)
+	if q.started < len(q.splits) {
+		return q.start()
+	}
+	if len(q.open) == 0 {
 		return nil
-	})
-	if err != nil {
-		p.Reject(err)
 	}
-	keep := !p.Stopped()
-	// A combiner may run while the effects are let go, and count on its own behalf.
-	p.holding = false
-	p.settle(keep)
-	for _, effect := range p.held {
-		if keep {
-			effect()
+	f := q.open[0]
+	if q.common == nil {
+		q.open = append(q.open[1:], f)
+	}
+	return f
+}
+
+func (q *feedQueue) start() *feed {
+	r, split := q.run, q.splits[q.started]
+	f := &feed{Split: split, queue: q, files: q.common, order: q.started, shared: !r.Inputs[split.Input].Whole}
+	if f.files == nil {
+		number := split.Task
+		if q.output != nil && !r.last() {
+			number = split.Rank
 		}
+		f.files, f.order = r.newFiles(q.output, 'm', number), 0
 	}
-	p.held, p.holding = p.held[:0], true
+	if q.started++; f.shared {
+		q.open = append(q.open, f)
+	}
+	return f
 }
 
-func (p *pump[K, V]) lookUp() (more bool, err error) {
-	if err := p.failure(); err != nil {
-		return false, err
+// abandon closes the readers that a failure has left open.
+func (q *feedQueue) abandon() {
+	for _, f := range q.open {
+		_ = f.closeReader() // The job has failed already.
 	}
-	if err := p.takeRejection(); err != nil {
-		if err := p.skip(p.locate(err).(*task.BadRecord)); err != nil { //nolint:errorlint // Made by locate.
-			return false, err
-		}
-	}
-	return p.state.Load()&halted == 0, nil
-}
-
-func (p *pump[K, V]) afterBatch(readErr error) (more bool, err error) {
-	var bad *task.BadRecord
-	switch {
-	case errors.As(readErr, &bad):
-		p.inputRecords++
-		bad.Path = cmp.Or(bad.Path, p.Split.Path)
-		err = p.skip(bad)
-	case readErr == io.EOF: //nolint:errorlint // A wrapped EOF is a cut file.
-		return false, nil
-	default:
-		err = cmp.Or(readErr, p.failure())
-	}
-	return err == nil, err
-}
-
-func (p *pump[K, V]) skip(bad *task.BadRecord) error {
-	err := p.run.env.Skipped.add(bad, p.run.index, p.feed.Rank)
-	if err != nil {
-		p.Fail(err)
-		return err
-	}
-	p.run.env.Counters.Add(SkippedRecords, 1)
-	return nil
 }

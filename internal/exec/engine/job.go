@@ -7,12 +7,10 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
-	"strconv"
 	"sync"
 
-	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/exec/shuffle"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
@@ -38,11 +36,17 @@ type Stage struct {
 	Output  task.Output
 	// Key and Value describe what the stage writes.
 	Key, Value *writable.Descriptor
+	// Here means that the stage cannot leave the process that started the job.
+	Here bool
+
+	gathers bool // it only copies what the stage before has stored
 }
 
 // Input is one of a stage's sources.
 type Input struct {
 	Splits func(ctx context.Context, env *task.Env) ([]task.Split, error)
+	// FileBehind is as in taskext.FileBacked.
+	FileBehind func(task.Split) string
 	// Stored is the folder of the earlier stage whose result this is, if it is one.
 	Stored string
 	// Whole means that the mapper has state, so it must see a whole split in order.
@@ -90,6 +94,8 @@ type Env struct {
 	Memory int64
 	// Reducers is the default number; 0 asks for none.
 	Reducers int
+	// Cluster means that tasks run on other machines.
+	Cluster bool
 	// StageFS holds the results that stages store for each other.
 	StageFS storage.FileSystem
 	// Scratch holds spilled runs.
@@ -97,6 +103,7 @@ type Env struct {
 	// Skipped is nil unless bad records are to be skipped.
 	Skipped *Skipped
 	Monitor *Monitor
+	Memo    *Memo
 
 	// Create makes a file of the job's output, for this attempt.
 	Create func(name string) (io.WriteCloser, error)
@@ -112,9 +119,6 @@ type Env struct {
 	shared *sync.Map // side data, by its definition
 }
 
-// storedConf lifts the limits on input, which are for files that others wrote.
-var storedConf = task.NewConf(map[string]string{property.MaxRecordSize: strconv.Itoa(math.MaxInt32), property.StampSchema: "false"})
-
 // formatEnv returns what a format sees. Stored results are the engine's own
 // files, which the job's properties do not apply to.
 func (e *Env) formatEnv(stored bool) *task.Env {
@@ -122,7 +126,7 @@ func (e *Env) formatEnv(stored bool) *task.Env {
 		return &e.Env
 	}
 	env := e.Env
-	env.FS, env.Conf, env.Counters, env.OnWarning = e.StageFS, storedConf, nil, nil
+	env.FS, env.Conf, env.Counters, env.OnWarning = e.StageFS, nil, nil, nil
 	return &env
 }
 
@@ -139,6 +143,9 @@ func (j *Job) Prepare(ctx context.Context, env *Env) error {
 	last := j.Stages[len(j.Stages)-1]
 	if s := last.Shuffle; s != nil && s.Reducers == 0 && s.Optional && env.Reducers == 0 {
 		last.Shuffle, last.Key, last.Value = nil, last.MapKey, last.MapValue
+	}
+	if whole, ok := last.Output.(taskext.Whole); ok {
+		last = j.gather(whole, env)
 	}
 	if _, commits := last.Output.(task.Committer); last.Output.Dir() == "" && !commits {
 		return ErrNoFolder

@@ -2,18 +2,9 @@ package engine
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
-
-	"github.com/marfil/marfil/task"
 )
-
-// namedFile is a task's share of a named output.
-type namedFile struct {
-	writer task.RecordWriter
-	emit   any // func(K, V)
-}
 
 // EmitNamed writes a record to the named output with the given name. The task's
 // file is made with its first record, as in Hadoop.
@@ -33,52 +24,26 @@ func EmitNamed[K, V any](t *Task, name string, types Types[K, V], key K, value V
 		return
 	}
 	named := t.run.job.Named[i]
-	file := t.named[named]
-	if file == nil {
-		file = &namedFile{}
-		file.emit = Serialise(t, types, func(key, value []byte) error { return t.writeNamed(named, file, key, value) })
+	emit, ok := t.named[named].(func(K, V))
+	if !ok {
+		emit = Serialise(t, types, func(key, value []byte) error { return t.writeNamed(1+i, key, value) })
 		if t.named == nil {
-			t.named = map[*Named]*namedFile{}
+			t.named = map[*Named]any{}
 		}
-		t.named[named] = file
+		t.named[named] = emit
 	}
-	file.emit.(func(K, V))(key, value)
+	emit(key, value)
 }
 
-func (t *Task) writeNamed(named *Named, file *namedFile, key, value []byte) error {
-	if t.holding {
-		key, value := bytes.Clone(key), bytes.Clone(value)
-		t.held = append(t.held, func() {
-			if err := t.writeNamed(named, file, key, value); err != nil {
-				t.Fail(err)
-			}
-		})
-		return nil
+func (t *Task) writeNamed(lane int, key, value []byte) error {
+	if !t.holding {
+		return t.out.writeTo(lane, key, value)
 	}
-	if file.writer == nil {
-		env, base, kind := t.run.env, named.Name, byte('m')
-		if t.Reducing {
-			kind = 'r'
+	key, value = bytes.Clone(key), bytes.Clone(value)
+	t.held = append(t.held, func() {
+		if err := t.out.writeTo(lane, key, value); err != nil {
+			t.Fail(err)
 		}
-		if !t.run.last() {
-			base = fmt.Sprintf("%s-stage%d", base, t.run.index+1)
-		}
-		part := task.Part{Name: partName(base, kind, t.Number), Key: named.Key, Value: named.Value, Create: env.Create, Attempt: env.Attempt}
-		writer, err := named.Output.NewWriter(t.Context(), &env.Env, part)
-		if err != nil {
-			return err
-		}
-		file.writer = writer
-	}
-	return file.writer.Write(key, value)
-}
-
-func (t *Task) closeNamed() (err error) {
-	for _, file := range t.named {
-		if file.writer != nil {
-			err = cmp.Or(err, file.writer.Close())
-		}
-	}
-	clear(t.named)
-	return err
+	})
+	return nil
 }

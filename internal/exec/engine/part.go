@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"context"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -9,18 +9,23 @@ import (
 	"sync"
 
 	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/task"
 )
 
-// part is one output file, which several workers may fill in turn.
+// part is one output file. Several workers may format records for it at once,
+// but only one writes at a time.
 type part struct {
 	run    *stageRun
-	name   string
-	number int
+	output task.Output
+	stored bool
+	spec   task.Part
 
-	once   sync.Once
-	writer task.RecordWriter
-	err    error
+	once     sync.Once
+	writer   task.BatchWriter
+	finisher taskext.Finisher
+	err      error
+	tail     []byte // small batches, joined to save system calls
 }
 
 func baseName(env *Env) (string, error) {
@@ -35,122 +40,86 @@ func partName(base string, kind byte, number int) string {
 	return fmt.Sprintf("%s-%c-%05d", base, kind, number)
 }
 
-func (r *stageRun) newPart(kind byte, number int) *part {
-	base := "part"
+func (r *stageRun) mainPart(output task.Output, kind byte, number int) *part {
+	env, base := r.env, "part"
+	create := func(name string) (io.WriteCloser, error) { return env.CreateStored(r.index, name) }
 	if r.last() {
-		base, _ = baseName(r.env) // Prepare has checked it.
+		base, _ = baseName(env) // Prepare has checked it.
+		create = env.Create
 	}
-	return &part{run: r, name: partName(base, kind, number), number: number}
+	name := partName(base, kind, number)
+	return &part{run: r, output: output, stored: !r.last(), spec: task.Part{
+		Name: name, Key: r.Key, Value: r.Value, Create: create, Attempt: env.Attempt + "-" + name, Token: env.Token,
+	}}
 }
 
-func (p *part) attempt() string { return p.run.env.Attempt + "-" + p.name }
+func (r *stageRun) namedPart(named *Named, kind byte, number int) *part {
+	base := named.Name
+	if !r.last() {
+		base = fmt.Sprintf("%s-stage%d", base, r.index+1)
+	}
+	return &part{run: r, output: named.Output, spec: task.Part{
+		Name: partName(base, kind, number), Key: named.Key, Value: named.Value, Create: r.env.Create, Attempt: r.env.Attempt,
+	}}
+}
 
-func (p *part) open() (task.RecordWriter, error) {
+func (p *part) open() (task.BatchWriter, error) {
 	p.once.Do(func() {
-		r, env := p.run, p.run.env
-		spec := task.Part{Name: p.name, Key: r.Key, Value: r.Value, Create: env.Create, Attempt: p.attempt(), Token: env.Token}
-		if !r.last() {
-			spec.Create = func(name string) (io.WriteCloser, error) { return env.CreateStored(r.index, name) }
+		p.err = fmt.Errorf("the output format failed to start %s", p.spec.Name) // Left by a panic.
+		writer, err := p.output.NewWriter(p.run.ctx, p.run.env.formatEnv(p.stored), p.spec)
+		if p.err = err; err != nil {
+			return
 		}
-		p.err = fmt.Errorf("the output format failed to start %s", p.name) // Left by a panic.
-		writer, err := r.Output.NewWriter(r.ctx, env.formatEnv(!r.last()), spec)
-		if p.err = err; err == nil {
-			p.writer = writer
+		if batcher, ok := writer.(task.BatchWriter); ok {
+			p.writer = batcher
+			p.finisher, _ = writer.(taskext.Finisher)
+		} else {
+			p.writer = recordBatcher{writer}
 		}
 	})
 	return p.writer, p.err
 }
 
-func (p *part) close() error {
-	writer := p.writer
-	if writer == nil {
-		return nil
+func (p *part) write(batch []byte) error {
+	const small = maxBatch / 4
+	if len(batch) >= small {
+		if err := p.flush(); err != nil {
+			return err
+		}
+		return p.pass(batch)
 	}
-	p.writer = nil
-	if err := writer.Close(); err != nil {
-		return err
-	}
-	if onPart := p.run.env.OnPart; onPart != nil && p.run.last() {
-		onPart(p.attempt())
+	if p.tail = append(p.tail, batch...); len(p.tail) >= small {
+		return p.flush()
 	}
 	return nil
 }
 
-// sliceWriter formats one worker's records, and writes them when it is its turn.
-type sliceWriter struct {
-	task   *Task
-	writer task.BatchWriter
-	batch  []byte
-	// after is closed when the turn has come; it is nil from then on.
-	after          chan struct{}
-	flushAt        int
-	records, bytes int64
-}
-
-// maxBatch is large enough that the system call does not show.
-const maxBatch = 512 << 10
-
-func (p *part) newSliceWriter(t *Task, after chan struct{}) (*sliceWriter, error) {
-	writer, err := p.open()
-	if err != nil {
-		return nil, err
-	}
-	batcher, ok := writer.(task.BatchWriter)
-	if !ok {
-		batcher = recordBatcher{writer}
-	}
-	w := &sliceWriter{task: t, writer: batcher, batch: t.output[:0], after: after}
-	w.flushAt = w.batchSize()
-	return w, nil
-}
-
-func (w *sliceWriter) batchSize() int { return min(maxBatch, w.waitSize()) }
-
-// waitSize is the most that a worker formats ahead of its turn.
-func (w *sliceWriter) waitSize() int {
-	r := w.task.run
-	return int(min(r.env.Memory/int64(8*r.workers()), 1<<30))
-}
-
-func (w *sliceWriter) write(key, value []byte) (err error) {
-	if w.batch, err = w.writer.AppendRecord(w.batch, key, value); err != nil {
-		return err
-	}
-	w.records++
-	if len(w.batch) < w.flushAt {
+func (p *part) flush() error {
+	tail := p.tail
+	if p.tail = tail[:0]; len(tail) == 0 {
 		return nil
 	}
-	if w.after != nil && len(w.batch) < w.waitSize() {
-		select {
-		case <-w.after:
-		default:
-			w.flushAt += w.batchSize()
-			return nil
-		}
-	}
-	return w.flush()
+	return p.pass(tail)
 }
 
-func (w *sliceWriter) flush() error {
-	if ctx := w.task.Context(); w.after != nil {
-		select {
-		case <-w.after:
-			w.after = nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+func (p *part) pass(batch []byte) error {
+	if p.finisher != nil {
+		return p.finisher.WriteFinished(batch)
 	}
-	batch := w.batch
-	w.batch, w.flushAt, w.bytes = batch[:0], w.batchSize(), w.bytes+int64(len(batch))
-	if len(batch) == 0 {
+	return p.writer.WriteBatch(batch)
+}
+
+// close ends the file, if it was started. Complete is false after a failure.
+func (p *part) close(complete bool) (err error) {
+	if p == nil || p.writer == nil {
 		return nil
 	}
-	return w.writer.WriteBatch(batch)
-}
-
-func (w *sliceWriter) finish() error {
-	w.task.output = w.batch
-	return w.flush()
+	if complete {
+		err = p.flush()
+	}
+	writer := p.writer
+	p.writer, p.finisher, p.tail = nil, nil, nil
+	return cmp.Or(err, writer.Close())
 }
 
 // recordBatcher lets a plain RecordWriter be fed in batches.

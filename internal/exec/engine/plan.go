@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/marfil/marfil/internal/exec/shuffle"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/task"
 )
 
@@ -36,14 +37,17 @@ func (s Split) String() string { return fmt.Sprintf("%s:%d+%d", s.Path, s.Start,
 // Plan cuts a stage's inputs into splits. Earlier stages must have finished.
 func (j *Job) Plan(ctx context.Context, stage int, env *Env) (*Plan, error) {
 	s := j.Stages[stage]
-	splits, err := s.splits(ctx, env)
+	hidden := (s.Shuffle != nil || s.whole()) && !env.Cluster && env.SplitSize == 0 && len(j.Named) == 0
+	splits, err := s.splits(ctx, env, hidden)
 	if err != nil {
 		return nil, err
 	}
 	if err := checkInputs(s, splits, env); err != nil {
 		return nil, err
 	}
-	env.Counters.Add(InputSplits, int64(len(splits)))
+	if !s.gathers {
+		env.Counters.Add(InputSplits, int64(len(splits)))
+	}
 	slices.SortStableFunc(splits, func(a, b Split) int { return cmp.Compare(b.Length, a.Length) })
 	for i := range splits {
 		splits[i].Task = i
@@ -63,8 +67,12 @@ func (j *Job) Plan(ctx context.Context, stage int, env *Env) (*Plan, error) {
 }
 
 // splits lists a stage's splits in input order.
-func (s *Stage) splits(ctx context.Context, env *Env) (all []Split, err error) {
+func (s *Stage) splits(ctx context.Context, env *Env, hidden bool) (all []Split, err error) {
 	for i, input := range s.Inputs {
+		ctx := ctx
+		if hidden && !input.Whole {
+			ctx = taskext.HideSplits(ctx)
+		}
 		splits, err := input.Splits(ctx, env.formatEnv(input.Stored != ""))
 		if err != nil {
 			return nil, err
@@ -79,13 +87,22 @@ func (s *Stage) splits(ctx context.Context, env *Env) (all []Split, err error) {
 
 func checkInputs(s *Stage, splits []Split, env *Env) error {
 	for i, split := range splits {
-		if env.CheckInput != nil && s.Inputs[split.Input].Stored == "" && (i == 0 || split.Path != splits[i-1].Path) {
-			if err := env.CheckInput(split.Path); err != nil {
+		input := s.Inputs[split.Input]
+		if env.CheckInput != nil && input.Stored == "" && (i == 0 || split.Path != splits[i-1].Path) {
+			if err := env.CheckInput(input.FileBehind(split.Split)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// FileBehind returns the function that tells which file holds a split of the input.
+func FileBehind(input any) func(task.Split) string {
+	if backed, ok := input.(taskext.FileBacked); ok {
+		return backed.FileBehind
+	}
+	return func(split task.Split) string { return split.Path }
 }
 
 // CheckReducers refuses more reducers than a shuffle has partitions.

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/marfil/marfil/internal/conf/property"
-	"github.com/marfil/marfil/internal/format/database"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/internal/fs/commit"
+	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )
 
@@ -41,11 +43,13 @@ func (p *publication) begin(ctx context.Context, stage *Stage, options commit.Op
 		}
 	}
 	if env.Skipped != nil {
-		env.Skipped.Create = func() (io.WriteCloser, error) { return p.createSkipped(ctx, options) }
+		env.Skipped.Create = func() (io.WriteCloser, error) { return p.createSkipped(ctx, stage.Output, options) }
 	}
 	if committer, ok := stage.Output.(task.Committer); ok {
 		told := env.Env
-		told.Conf = told.Conf.With(map[string]string{property.IfExists: options.IfExists.String()})
+		told.Conf = told.Conf.With(map[string]string{
+			property.IfExists: options.IfExists.String(), taskext.NoSyncProperty: strconv.FormatBool(options.NoSync),
+		})
 		if env.Token, err = committer.Setup(ctx, &told, stage.Key, stage.Value); err != nil {
 			return err
 		}
@@ -63,7 +67,7 @@ func (p *publication) begin(ctx context.Context, stage *Stage, options commit.Op
 func RefuseInside(ctx context.Context, env *Env, dir string) func(path string) error {
 	contains := commit.ContainsFunc(ctx, env.FS, dir)
 	return func(path string) error {
-		if path = database.FileBehind(path); path == "" {
+		if path == "" {
 			return nil
 		}
 		inside, err := contains(path)
@@ -78,15 +82,18 @@ type unclosed struct{ io.Writer }
 
 func (unclosed) Close() error { return nil }
 
-func (p *publication) createSkipped(ctx context.Context, options commit.Options) (_ io.WriteCloser, err error) {
+func (p *publication) createSkipped(ctx context.Context, output task.Output, options commit.Options) (_ io.WriteCloser, err error) {
 	if p.dir != nil {
 		return p.dir.Create(SkippedName)
 	}
 	name := ".marfil-" + p.env.Attempt + SkippedName
-	if p.skipped, err = commit.BeginFile(ctx, p.env.FS, name, commit.Options{NoSync: options.NoSync}); err != nil {
+	if single, ok := output.(taskext.SingleFile); ok && single.File() != "" {
+		name = storage.Join(storage.Dir(single.File()), "_"+storage.Base(single.File())+SkippedName)
+	}
+	if p.skipped, err = commit.BeginFile(ctx, p.env.FS, name, commit.Options{IfExists: commit.Replace, NoSync: options.NoSync}); err != nil {
 		return nil, err
 	}
-	p.env.Warnf("the output has no folder, so skipped records go to %s", name)
+	p.env.Skipped.Name = name
 	return unclosed{p.skipped}, nil
 }
 

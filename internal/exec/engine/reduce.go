@@ -11,52 +11,38 @@ import (
 
 // unit is one slice of one partition.
 type unit struct {
-	part  *part
+	files *partFiles
 	slice shuffle.Slice
-	// after is closed when the slice before has been written, and done when this one has.
-	after, done chan struct{}
-	last        bool
+	index uint32
+	last  bool
 }
 
 // reduce writes the shuffle's partitions as the parts numbered from first on.
-func (r *stageRun) reduce(s *shuffle.Shuffle, first, partitions int) (err error) {
-	cutting := r.Shuffle.Cutting
-	if len(r.job.Named) > 0 {
-		cutting = shuffle.Nowhere
-	}
+func (r *stageRun) reduce(s *shuffle.Shuffle, first, partitions int) error {
 	var total int64
 	queues := make([][]unit, partitions)
 	for p := range queues {
 		records, bytes := s.Size(p)
 		total += records
 		r.env.Monitor.Partition(records, bytes)
-		part := r.newPart('r', first+p)
-		defer func() { err = cmp.Or(err, part.close()) }()
-		queues[p] = unitsOf(part, s.Slices(p, cutting))
+		files, slices := r.newFiles(r.Output, 'r', first+p), s.Slices(p, r.Shuffle.Cutting)
+		for i, slice := range slices {
+			queues[p] = append(queues[p], unit{files, slice, uint32(i), i == len(slices)-1})
+		}
 	}
 	r.env.Monitor.begin("reduce", total)
 	units := interleave(queues, r.workers())
 	var read atomic.Int64
-	err = r.eachWithTask(len(units), func(t *Task, i int) error {
+	err := r.eachWithTask(len(units), func(t *Task, i int) error {
 		records, err := t.reduceSlice(units[i])
 		read.Add(records)
 		return err
 	})
 	// Only a reducer of a whole partition may choose to stop early.
-	if err == nil && cutting != shuffle.Nowhere && read.Load() != total {
+	if err == nil && r.Shuffle.Cutting != shuffle.Nowhere && read.Load() != total {
 		return fmt.Errorf("the reducers received %d of %d records: the stage's order is inconsistent, or it does not keep each group together", read.Load(), total)
 	}
 	return err
-}
-
-func unitsOf(part *part, slices []shuffle.Slice) []unit {
-	units := make([]unit, len(slices))
-	var after chan struct{}
-	for i, slice := range slices {
-		units[i] = unit{part: part, slice: slice, after: after, done: make(chan struct{}), last: i == len(slices)-1}
-		after = units[i].done
-	}
-	return units
 }
 
 // interleave takes units from a window of partitions in turn. Workers then
@@ -78,29 +64,25 @@ func interleave(queues [][]unit, window int) (units []unit) {
 }
 
 func (t *Task) reduceSlice(u unit) (records int64, err error) {
-	start, monitor := time.Now(), t.run.env.Monitor
-	out, err := u.part.newSliceWriter(t, u.after)
-	if err != nil {
+	start, monitor, out := time.Now(), t.run.env.Monitor, &t.out
+	if err := out.use(t, u.files); err != nil {
 		return 0, err
 	}
-	t.Number, t.Reducing, t.mayWriteNamed, t.Sorted = u.part.number, true, true, u.slice.Open()
+	out.begin(place{unit: u.index})
+	t.Number, t.Reducing, t.mayWriteNamed, t.Sorted = u.files.number, true, true, u.slice.Open()
 	t.Sorted.OnProgress = monitor.advance
 	err = t.guard(func() error { return t.run.Shuffle.Reduce(t, t.Sorted, out.write) })
 	// A failed read cuts a group short, which may be all that the reducer complains of.
-	if err := cmp.Or(t.Sorted.Err(), err, t.closeNamed()); err != nil {
+	if err := cmp.Or(t.Sorted.Err(), err); err != nil {
 		return 0, err
 	}
-	if err := out.finish(); err != nil {
+	if err := out.end(u.last); err != nil {
 		return 0, err
-	}
-	close(u.done)
-	if u.last {
-		err = u.part.close()
 	}
 	records, groups := t.Sorted.Counts()
 	*t.counter(ReduceInputRecords) += records
 	*t.counter(ReduceInputGroups) += groups
 	*t.counter(ReduceOutputRecords) += out.records
-	monitor.task("reduce", t.worker, start, u.part.name, records, out.bytes)
-	return records, err
+	monitor.task("reduce", t.worker, start, u.files.parts[0].spec.Name, records, out.bytes)
+	return records, nil
 }

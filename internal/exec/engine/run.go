@@ -45,7 +45,7 @@ func (j *Job) Publish(ctx context.Context, env *Env, options commit.Options, fil
 	}()
 	if err := out.begin(ctx, j.Stages[len(j.Stages)-1], options); err != nil {
 		// A forgotten output path makes an input look like an existing output.
-		if _, planErr := j.Stages[0].splits(ctx, env); errors.Is(planErr, task.ErrNoPaths) {
+		if _, planErr := j.Stages[0].splits(ctx, env, true); errors.Is(planErr, task.ErrNoPaths) {
 			return planErr
 		}
 		return err

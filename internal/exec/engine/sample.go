@@ -24,12 +24,12 @@ func (j *Job) sampleCuts(ctx context.Context, stage int, jobEnv *Env, reducers i
 	if env.Skipped != nil {
 		env.Skipped = &Skipped{Limit: math.MaxInt64}
 	}
-	splits, err := s.splits(ctx, &env)
+	splits, err := s.splits(ctx, &env, false)
 	if err != nil {
 		return nil, err
 	}
 	env.SplitSize = max(totalLength(splits)/sampledSplits, minSampleSplitSize)
-	if splits, err = s.splits(ctx, &env); err != nil {
+	if splits, err = s.splits(ctx, &env, false); err != nil {
 		return nil, err
 	}
 	samples := make([]keySample, min(len(splits), sampledSplits))
@@ -38,7 +38,7 @@ func (j *Job) sampleCuts(ctx context.Context, stage int, jobEnv *Env, reducers i
 	err = run.eachWithTask(len(samples), func(t *Task, i int) error {
 		samples[i] = keySample{stride: 1, room: sampleBytes / len(samples)}
 		t.sampling = true
-		return t.mapSplit(s.Map(t, samples[i].add), &feed{Split: splits[i*len(splits)/len(samples)], limit: int64(sampledRecords / len(samples))})
+		return t.mapSplit(s.Map(t, samples[i].add), &feed{Split: splits[i*len(splits)/len(samples)], limit: int64(sampledRecords / len(samples)), files: run.newFiles(nil, 'm', 0)})
 	})
 	if err != nil {
 		return nil, err

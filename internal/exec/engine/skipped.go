@@ -26,6 +26,8 @@ type Skipped struct {
 	// Create makes the file, once there is something to save. If it is nil,
 	// the records are dropped.
 	Create func() (io.WriteCloser, error)
+	// Name is the file's path, if it is not SkippedName in the output.
+	Name string
 
 	mu      sync.Mutex
 	count   int64
@@ -35,12 +37,13 @@ type Skipped struct {
 }
 
 type skippedLine struct {
-	stage, rank int
-	text        []byte
+	stage int
+	at    place
+	text  []byte
 }
 
 // add saves a record, or returns it as an error if it may not be skipped.
-func (s *Skipped) add(bad *task.BadRecord, stage, rank int) error {
+func (s *Skipped) add(bad *task.BadRecord, stage int, at place) error {
 	if s == nil {
 		return bad
 	}
@@ -66,7 +69,7 @@ func (s *Skipped) add(bad *task.BadRecord, stage, rank int) error {
 	if err != nil {
 		return err
 	}
-	s.pending = append(s.pending, skippedLine{stage, rank, append(text, '\n')})
+	s.pending = append(s.pending, skippedLine{stage, at, append(text, '\n')})
 	if s.size += len(text); s.size > skippedBuffer {
 		return s.flush()
 	}
@@ -82,7 +85,7 @@ func (s *Skipped) flush() (err error) {
 			return err
 		}
 	}
-	slices.SortStableFunc(s.pending, func(a, b skippedLine) int { return cmp.Or(a.stage-b.stage, a.rank-b.rank) })
+	slices.SortStableFunc(s.pending, func(a, b skippedLine) int { return cmp.Or(a.stage-b.stage, a.at.compare(b.at)) })
 	text := make([]byte, 0, s.size+len(s.pending))
 	for _, line := range s.pending {
 		text = append(text, line.text...)

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/exec/shuffle"
@@ -16,6 +18,10 @@ type stageRun struct {
 	ctx   context.Context
 	// stop ends every worker's task, also one that is waiting for another.
 	stop context.CancelCauseFunc
+
+	waiting atomic.Int64 // bytes of output that wait for their turn
+	buffers sync.Pool
+	opened  sync.Map // the *partFiles that are not closed yet
 }
 
 func (j *Job) newStageRun(ctx context.Context, index int, env *Env) *stageRun {
@@ -50,8 +56,13 @@ func (r *stageRun) eachWithTask(n int, do func(t *Task, item int) error) error {
 	})
 	for _, t := range tasks {
 		for name, total := range t.counts {
-			r.env.Counters.Add(name, *total)
+			if !r.gathers {
+				r.env.Counters.Add(name, *total)
+			}
 		}
+	}
+	for files := range r.opened.Range {
+		files.(*partFiles).abandon() // Only a failure leaves any.
 	}
 	return err
 }

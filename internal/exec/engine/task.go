@@ -44,12 +44,13 @@ type Task struct {
 	locate func(error) error
 
 	feed         *feed
+	movingTo     *feed // the next, if it is chosen already
 	batch        any // the input's buffer, kept from split to split
 	writer       *shuffle.Writer
 	sampling     bool
 	inputRecords int64
 	inputBytes   int64
-	output       []byte // the slice writer's buffer
+	out          share
 	heavy        *heavyKeys
 
 	// holding is set while a record's effects wait to see if it is skipped.
@@ -58,7 +59,7 @@ type Task struct {
 	settle  func(keep bool)
 
 	counts map[string]*int64
-	named  map[*Named]*namedFile
+	named  map[*Named]any // func(K, V)
 	// mayWriteNamed is false in a combiner, which belongs to no one split.
 	mayWriteNamed bool
 

@@ -40,6 +40,7 @@ type Display struct {
 	follower sync.WaitGroup
 
 	mu       sync.Mutex
+	drawn    bool
 	logged   string
 	loggedAt time.Time
 }
@@ -47,10 +48,16 @@ type Display struct {
 // New returns a Display that, if quiet, prints only warnings.
 func New(name string, out io.Writer, quiet bool) *Display {
 	d := &Display{name: name, out: out, quiet: quiet, started: time.Now(), stop: make(chan struct{})}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		d.terminal = file
+	if IsTerminal(out) {
+		d.terminal = out.(*os.File)
 	}
 	return d
+}
+
+// IsTerminal reports whether a bar can be drawn on out.
+func IsTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
 // Follow shows the monitor's progress until Stop.
@@ -79,7 +86,7 @@ func (d *Display) Follow(monitor *engine.Monitor) {
 func (d *Display) Stop() {
 	close(d.stop)
 	d.follower.Wait()
-	if d.terminal != nil && !d.quiet {
+	if d.drawn {
 		fmt.Fprint(d.out, clearLine)
 	}
 }
@@ -102,6 +109,7 @@ func (d *Display) show(p engine.Progress) {
 			columns = math.MaxInt
 		}
 		status := fmt.Sprintf("%s%s  %s", phase, percent, time.Since(d.started).Round(time.Second))
+		d.drawn = true
 		// A line that wraps could not be drawn over.
 		fmt.Fprint(d.out, clearLine, barLine(d.name, share, status, columns-1))
 	} else if phase != d.logged || time.Since(d.loggedAt) >= logEvery {
@@ -149,9 +157,6 @@ func (d *Display) Summarise(counters map[string]int64, skipped bool) {
 	if skipped {
 		d.Note("the output is finished already, so there is nothing to do")
 		return
-	}
-	if n := counters[engine.SkippedRecords]; n > 0 {
-		d.Warn(fmt.Sprintf("bad records skipped: %d; they are saved in %s", n, engine.SkippedName))
 	}
 	names := slices.Clone(engine.BuiltInCounters)
 	for _, name := range slices.Sorted(maps.Keys(counters)) {

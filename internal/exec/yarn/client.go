@@ -51,6 +51,9 @@ type Settings struct {
 // Client submits one job's stages.
 type Client struct {
 	Settings
+	// Rounds is passed on to the tasks of the next job.
+	Rounds []byte
+
 	scratch *scratch.Dir
 	jvm     *jvm
 

@@ -58,6 +58,9 @@ type stageSpec struct {
 	Token           string
 	Staging         string
 	Replace, NoSync bool
+	// Memo is what the client has worked out for this job, and Rounds what came
+	// of the jobs that the program ran before it.
+	Memo, Rounds []byte
 
 	Map, Reduce container
 }

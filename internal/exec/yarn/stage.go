@@ -38,8 +38,11 @@ func (r *jobRun) runStage(ctx context.Context, stage int) error {
 	if err != nil {
 		return err
 	}
+	if r.job.Stages[stage].Here {
+		return r.job.RunMap(ctx, stage, plan, plan.Splits, r.env, nil)
+	}
 	if len(plan.Splits) == 0 && plan.Reducers == 0 {
-		return nil // Only the last stage can be map-only, so no later one misses its folder.
+		return nil
 	}
 	err = r.submit(ctx, stage, plan)
 	if err == nil {
@@ -65,7 +68,7 @@ func (r *jobRun) submit(ctx context.Context, stage int, plan *engine.Plan) error
 	spec, specErr := json.Marshal(stageSpec{
 		Shape: shapeOf(r.job), Stage: stage, Plan: engine.Plan{Reducers: plan.Reducers, Cuts: plan.Cuts},
 		Token: r.env.Token, Staging: r.staging, Replace: r.options.IfExists == commit.Replace, NoSync: r.options.NoSync,
-		Map: r.maps, Reduce: r.reduces,
+		Memo: r.env.Memo.Encode(), Rounds: r.Rounds, Map: r.maps, Reduce: r.reduces,
 	})
 	command, commandErr := r.Command.encode()
 	specPath := filepath.Join(r.scratch.Path(), specName)

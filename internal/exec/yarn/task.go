@@ -97,7 +97,7 @@ func (t *Task) Serve(run func() error) {
 }
 
 // Adapt fits the job's surroundings, and Go's runtime, to the container.
-func (t *Task) Adapt(ctx context.Context, env *engine.Env) {
+func (t *Task) Adapt(ctx context.Context, env *engine.Env) error {
 	room := t.spec.Map
 	if t.partition >= 0 {
 		room = t.spec.Reduce
@@ -132,7 +132,12 @@ func (t *Task) Adapt(ctx context.Context, env *engine.Env) {
 			return create(skippedName(t.spec.Stage, t.split.Rank))
 		}
 	}
+	env.Cluster = true
+	return env.Memo.Decode(t.spec.Memo)
 }
+
+// Rounds returns what the client's field of that name held.
+func (t *Task) Rounds() []byte { return t.spec.Rounds }
 
 // syncing is a file that is durable once closed.
 type syncing struct{ io.WriteCloser }

@@ -9,7 +9,8 @@ import (
 )
 
 // Divisible is a task.RecordReader that lets several cores decode one split.
-// The engine then calls NextPiece, one call at a time, in place of Read.
+// The engine then calls NextPiece, one call at a time, in place of Read, unless
+// one function must see the whole split.
 type Divisible[K, V any] interface {
 	// NextPiece cuts off the next records without decoding them, or gives io.EOF.
 	// Pieces are read at the same time as each other, also after the split's
@@ -17,8 +18,16 @@ type Divisible[K, V any] interface {
 	NextPiece() (task.RecordReader[K, V], error)
 }
 
-// Finisher is a task.BatchWriter that does more to a batch than write it. Where
-// several workers fill one part, each calls these two in place of WriteBatch.
+// Chunked is a task.RecordReader, or a piece of one, whose records are chunks that
+// each stand for many.
+type Chunked interface {
+	// Counts returns how many records were read to make the last Read's chunks,
+	// and how many of them the chunks hold.
+	Counts() (read, kept int64)
+}
+
+// Finisher is a task.BatchWriter that does more to a batch than write it. The
+// engine calls these two in place of WriteBatch.
 type Finisher interface {
 	// FinishBatch appends to dst what is to be written for whole appended records.
 	// It is called concurrently, ahead of the batch's turn.
@@ -37,12 +46,32 @@ type Whole interface {
 	Remote() bool
 }
 
+// SingleFile is a Whole output that is one file. Skipped records are saved beside it.
+type SingleFile interface {
+	// File returns the file's path, or "" if the records go elsewhere after all.
+	File() string
+}
+
+// NoSyncProperty is "true" in the Conf of a task.Committer's Setup under --no-fsync.
+const NoSyncProperty = "marfil.output.nosync"
+
 // FileBacked is a task.Input that says which existing files it reads, so that a job
 // does not replace them. Other inputs' splits are taken to name files.
 type FileBacked interface {
 	// FileBehind returns the file that holds a split, or "" if none does.
 	FileBehind(split task.Split) string
 }
+
+type splitsHiddenKey struct{}
+
+// HideSplits returns a context for which SplitsHidden is true.
+func HideSplits(ctx context.Context) context.Context {
+	return context.WithValue(ctx, splitsHiddenKey{}, true)
+}
+
+// SplitsHidden tells an input's Splits that they will not show in the output, and
+// that all cores share any that is Divisible. So one for each file is enough.
+func SplitsHidden(ctx context.Context) bool { return ctx.Value(splitsHiddenKey{}) != nil }
 
 // Memo holds what a run has worked out from its surroundings.
 type Memo interface {

@@ -1,4 +1,4 @@
-package marfil
+package driver
 
 import (
 	"bytes"
@@ -8,11 +8,9 @@ import (
 	"io"
 	"os"
 	"runtime/pprof"
-
-	"github.com/marfil/marfil/internal/exec/engine"
 )
 
-func startProfile(path string, env *engine.Env) (stop func(), err error) {
+func startProfile(path string, warn func(string)) (stop func(), err error) {
 	if path == "" {
 		return func() {}, nil
 	}
@@ -30,7 +28,7 @@ func startProfile(path string, env *engine.Env) (stop func(), err error) {
 	return func() {
 		pprof.StopCPUProfile()
 		if err := file.Close(); err != nil {
-			env.Warnf("writing the profile: %v", err)
+			warn("writing the profile: " + err.Error())
 		}
 	}, nil
 }
