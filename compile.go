@@ -10,9 +10,9 @@ import (
 
 // compiler turns datasets into the engine's stages.
 type compiler struct {
-	ctx context.Context
-	env *task.Env
-	stages    []*engine.Stage
+	ctx    context.Context
+	env    *task.Env
+	stages []*engine.Stage
 }
 
 // produce passes one task's records to emit.

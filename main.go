@@ -16,8 +16,8 @@ import (
 	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/jobflags"
-	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/driver"
+	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/format/database"
 	"github.com/marfil/marfil/task"
 )
@@ -128,7 +128,7 @@ func (p *program) makeJob(session *driver.Session) (driver.Job, error) {
 	}
 	var job Job
 	err := parallel.Guard(func() (err error) {
-		job, err = p.build(args, )
+		job, err = p.build(args)
 		return err
 	})
 	switch panicked := errors.As(err, new(parallel.Panic)); {

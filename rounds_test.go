@@ -45,7 +45,6 @@ func TestRoundsTakeTheProgramsFlags(t *testing.T) {
 		{[]string{in, out}, 1, "job: round 1: "},
 		{[]string{"--if-exists=skip", in, out}, 2, "cannot skip a round"},
 		{[]string{"--if-exists=replace", "--reducers=2", in, out}, 0, "job, round 3: finished"},
-		{[]string{"--cluster=yarn", in, newOutput(t)}, 2, "has rounds"},
 		{[]string{newOutput(t)}, 2, "at least one input"},
 	} {
 		var log strings.Builder

@@ -21,7 +21,8 @@ type part struct {
 	stored bool
 	spec   task.Part
 
-	once     sync.Once
+	mu       sync.Mutex // A worker may come to open a part that another is closing.
+	started  bool
 	writer   task.BatchWriter
 	finisher taskext.Finisher
 	err      error
@@ -64,20 +65,23 @@ func (r *stageRun) namedPart(named *Named, kind byte, number int) *part {
 }
 
 func (p *part) open() (task.BatchWriter, error) {
-	p.once.Do(func() {
-		p.err = fmt.Errorf("the output format failed to start %s", p.spec.Name) // Left by a panic.
-		writer, err := p.output.NewWriter(p.run.ctx, p.run.env.formatEnv(p.stored), p.spec)
-		if p.err = err; err != nil {
-			return
-		}
-		if batcher, ok := writer.(task.BatchWriter); ok {
-			p.writer = batcher
-			p.finisher, _ = writer.(taskext.Finisher)
-		} else {
-			p.writer = recordBatcher{writer}
-		}
-	})
-	return p.writer, p.err
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.started {
+		return p.writer, p.err
+	}
+	p.started, p.err = true, fmt.Errorf("the output format failed to start %s", p.spec.Name) // Left by a panic.
+	writer, err := p.output.NewWriter(p.run.ctx, p.run.env.formatEnv(p.stored), p.spec)
+	if p.err = err; err != nil {
+		return nil, err
+	}
+	if batcher, ok := writer.(task.BatchWriter); ok {
+		p.writer = batcher
+		p.finisher, _ = writer.(taskext.Finisher)
+	} else {
+		p.writer = recordBatcher{writer}
+	}
+	return p.writer, nil
 }
 
 func (p *part) write(batch []byte) error {
@@ -111,7 +115,12 @@ func (p *part) pass(batch []byte) error {
 
 // close ends the file, if it was started. Complete is false after a failure.
 func (p *part) close(complete bool) (err error) {
-	if p == nil || p.writer == nil {
+	if p == nil {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.writer == nil {
 		return nil
 	}
 	if complete {

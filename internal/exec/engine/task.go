@@ -45,7 +45,7 @@ type Task struct {
 
 	feed         *feed
 	movingTo     *feed // the next, if it is chosen already
-	batch        any // the input's buffer, kept from split to split
+	batch        any   // the input's buffer, kept from split to split
 	writer       *shuffle.Writer
 	sampling     bool
 	inputRecords int64
