@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
-	"math"
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/marfil/marfil/internal/types/scalar"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -73,7 +73,7 @@ func (c *Coder) appendScalar(dst []byte, t *shape.Type, v *Value) []byte {
 	case shape.Char:
 		return utf8.AppendRune(dst, rune(v.Int))
 	case shape.F32, shape.F64:
-		return appendFloat(dst, v.Float, 8*t.Kind.Width())
+		return scalar.AppendFloat(dst, v.Float, 8*t.Kind.Width())
 	case shape.Text, shape.UTF, shape.Decimal:
 		return append(dst, v.Bytes...)
 	case shape.Bytes:
@@ -82,28 +82,9 @@ func (c *Coder) appendScalar(dst []byte, t *shape.Type, v *Value) []byte {
 		}
 		return hex.AppendEncode(dst, v.Bytes)
 	case shape.Timestamp, shape.Date, shape.Time:
-		return appendTime(dst, t.Kind, v)
+		return AppendTime(dst, t, v.Int, v.nanos)
 	}
 	return strconv.AppendInt(dst, v.Int, 10)
-}
-
-// appendFloat writes the shortest digits, and always a point or an exponent.
-func appendFloat(dst []byte, f float64, bits int) []byte {
-	switch abs := math.Abs(f); {
-	case f != f:
-		return append(dst, "NaN"...)
-	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...)
-	case abs != 0 && (abs < 1e-6 || abs >= 1e16):
-		return strconv.AppendFloat(dst, f, 'e', -1, bits)
-	}
-	start := len(dst)
-	if dst = strconv.AppendFloat(dst, f, 'f', -1, bits); bytes.IndexByte(dst[start:], '.') < 0 {
-		dst = append(dst, ".0"...)
-	}
-	return dst
 }
 
 // printableRune returns the size of the character that b starts with, or 0 if
@@ -168,8 +149,25 @@ func (c *Coder) parseScalar(t *shape.Type, text []byte, v *Value) {
 			v.Bytes = c.parseHex(text)
 		}
 	default:
-		c.parseWord(t.Kind, bytes.TrimSpace(text), v)
+		if !parsePlain(t.Kind, text, v) {
+			c.parseWord(t.Kind, bytes.TrimSpace(text), v)
+		}
 	}
+}
+
+// parsePlain is the quick way for a value that is spelled as programs write it.
+func parsePlain(k shape.Kind, text []byte, v *Value) (ok bool) {
+	switch {
+	case k.IsInteger():
+		least, greatest := k.Range()
+		v.Int, ok = scalar.ParseInt(text)
+		return ok && v.Int >= least && (v.Int < 0 || uint64(v.Int) <= greatest)
+	case k == shape.F32 || k == shape.F64:
+		v.Float, ok = scalar.ParseFloat(text, 8*k.Width())
+	case k == shape.Timestamp || k == shape.Date:
+		v.Int, v.nanos, ok = scalar.ParseTime(text)
+	}
+	return ok
 }
 
 func (c *Coder) parseWord(k shape.Kind, text []byte, v *Value) {

@@ -3,9 +3,9 @@ package datum
 import (
 	"bytes"
 	"encoding/base64"
-	"time"
 
 	"github.com/marfil/marfil/internal/types/javatext"
+	"github.com/marfil/marfil/internal/types/scalar"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -139,7 +139,7 @@ func (c *Coder) formatHive(t *shape.Type, v *Value, columns, level byte) {
 	case t.Kind == shape.F32, t.Kind == shape.F64:
 		c.out = javatext.AppendFloat(c.out, v.Float, 8*t.Kind.Width())
 	case t.Kind == shape.Timestamp:
-		c.out = v.Time().AppendFormat(c.out, time.DateOnly+" "+timeOfDay)
+		c.out = scalar.AppendClock(append(scalar.AppendDate(c.out, v.Int), ' '), v.Int, v.nanos)
 	default:
 		c.out = c.appendScalar(c.out, t, v)
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/marfil/marfil/internal/types/scalar"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -64,7 +65,7 @@ func (c *Coder) needsHex(t *shape.Type, v *Value) bool {
 	case shape.Char:
 		return utf16.IsSurrogate(rune(v.Int))
 	case shape.Timestamp, shape.Date, shape.Time:
-		return !hasFourDigitYear(v)
+		return !scalar.HasFourDigitYear(v.Int)
 	case shape.Map:
 		return isVerbatim(v)
 	}

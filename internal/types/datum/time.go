@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/marfil/marfil/internal/types/scalar"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -63,20 +64,19 @@ func (c *Coder) writeTime(u shape.Unit, v *Value) {
 
 func isMidnight(v *Value) bool { return v.Int%secondsPerDay == 0 && v.nanos == 0 }
 
-// hasFourDigitYear reports whether RFC 3339 can state v.
-func hasFourDigitYear(v *Value) bool { return -62167219200 <= v.Int && v.Int < 253402300800 }
-
-const timeOfDay = "15:04:05.999999999"
-
-// appendTime writes a Date or Time in full if the short form would lose something.
-func appendTime(dst []byte, k shape.Kind, v *Value) []byte {
+// AppendTime appends a value of the logical type t: a Timestamp, or a Date or Time,
+// which is written in full if the short form would lose something. Only an instant has a zone.
+func AppendTime(dst []byte, t *shape.Type, seconds int64, nanos int32) []byte {
 	switch {
-	case k == shape.Date && isMidnight(v):
-		return v.Time().AppendFormat(dst, time.DateOnly)
-	case k == shape.Time && 0 <= v.Int && v.Int < secondsPerDay:
-		return v.Time().AppendFormat(dst, timeOfDay)
+	case t.Kind == shape.Date && seconds%secondsPerDay == 0 && nanos == 0:
+		return scalar.AppendDate(dst, seconds)
+	case t.Kind == shape.Time && 0 <= seconds && seconds < secondsPerDay:
+		return scalar.AppendClock(dst, seconds, nanos)
 	}
-	return v.Time().AppendFormat(dst, time.RFC3339Nano)
+	if dst = scalar.AppendClock(append(scalar.AppendDate(dst, seconds), 'T'), seconds, nanos); t.Local {
+		return dst
+	}
+	return append(dst, 'Z')
 }
 
 // timeLayouts are the spellings that can mean only one instant. One without a
