@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/marfil/marfil/internal/conf/schemaflags"
-	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/seq"
 	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
@@ -28,14 +28,11 @@ type seqSettings struct {
 }
 
 func readSeqSettings(ctx context.Context, env *task.Env) (s seqSettings, err error) {
-	limits, err := format.ReadLimits(env.Conf)
-	if err != nil {
+	if s.reader, err = seq.ReaderOptions(env); err != nil {
 		return s, err
 	}
 	// Splits already keep the cores busy; a second block covers for the last few.
-	s.reader = seqfile.ReaderOptions{
-		FS: env.FS, Workers: min(max(env.Workers, 1), 2), MaxRecordSize: limits.Record, MaxDecompressedSize: limits.Decompressed,
-	}
+	s.reader.Workers = min(s.reader.Workers, 2)
 	s.given, err = schemaflags.Given(ctx, env)
 	return s, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/seq"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
@@ -22,7 +23,7 @@ func (o *mapOutput) Check(ctx context.Context, env *task.Env, key, value *writab
 	if key.NotKey != nil {
 		return fmt.Errorf("a MapFile's keys need an order: %w", key.NotKey)
 	}
-	_, err := positiveProperty(env.Conf, property.IndexInterval)
+	_, err := seq.Positive(env.Conf, property.IndexInterval)
 	return cmp.Or(err, o.seqOutput.Check(ctx, env, key, value))
 }
 

@@ -3,14 +3,12 @@ package output
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/seq"
 	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
@@ -101,47 +99,10 @@ type seqWriter struct {
 
 func (w *seqWriter) Close() error { return w.finish(w.RawWriter.Close()) }
 
-// seqOptions reads the properties. Without compression it leaves the codec's
-// unread, so that the job warns that they have no effect.
-func seqOptions(conf *task.Conf, key, value *writable.Descriptor) (options seqfile.WriterOptions, err error) {
-	compressed, err := conf.Bool(property.Compress, false)
-	if err != nil {
-		return options, err
-	}
-	if layout := conf.All()[property.CompressType]; compressed || strings.EqualFold(layout, "none") {
-		if options.Compression, err = seqfile.ParseCompression(conf.String(property.CompressType, "record")); err != nil {
-			return options, fmt.Errorf("property %s: %w", property.CompressType, err)
-		}
-	}
-	if options.Compression != seqfile.None {
-		options.Codec = conf.String(property.CompressCodec, "")
-	}
-	if options.Compression == seqfile.Block {
-		options.BlockSize, err = positiveProperty(conf, property.SeqBlockSize)
-	} else {
-		options.SyncInterval, err = positiveProperty(conf, property.SyncInterval)
-	}
-	options.Metadata = map[string]string{}
-	for name := range conf.All() {
-		if entry, ok := strings.CutPrefix(name, property.MetadataPrefix); ok {
-			options.Metadata[entry] = conf.String(name, "")
-		}
-	}
-	stamp, stampErr := conf.Bool(property.StampSchema, true)
+func seqOptions(conf *task.Conf, key, value *writable.Descriptor) (seqfile.WriterOptions, error) {
+	options, stamp, err := seq.WriterOptions(conf)
 	if stamp {
 		options.Metadata = seqclass.Stamp(options.Metadata, key, value)
 	}
-	return options, errors.Join(err, stampErr)
-}
-
-// positiveProperty returns 0 for a property that is not set.
-func positiveProperty(conf *task.Conf, name string) (int, error) {
-	if _, ok := conf.Lookup(name); !ok {
-		return 0, nil
-	}
-	n, err := conf.Int(name, 0)
-	if err == nil && n <= 0 {
-		err = fmt.Errorf("property %s: %d is not positive", name, n)
-	}
-	return int(n), err
+	return options, err
 }

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/fs/listing"
 	"github.com/marfil/marfil/internal/fs/pin"
 	"github.com/marfil/marfil/storage"
 )
@@ -23,16 +25,21 @@ const (
 // FileSplits lists files as ListFiles does, and cuts them where Hadoop would.
 // The splits cover each file's bytes in order; an empty file has one split.
 func FileSplits(ctx context.Context, env *Env, paths []string, rules FileRules) ([]Split, error) {
-	least, leastErr := env.Conf.Int(property.MinSplitSize, 1)
-	most, mostErr := env.Conf.Int(property.MaxSplitSize, math.MaxInt64)
-	if err := errors.Join(leastErr, mostErr); err != nil {
-		return nil, err
-	}
 	files, err := ListFiles(ctx, env, paths, rules)
+	if err == nil {
+		err = pin.MarkAll(ctx, env.FS, files)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := pin.MarkAll(ctx, env.FS, files); err != nil {
+	return CutFiles(ctx, env, files, rules)
+}
+
+// CutFiles is FileSplits for files that are listed already.
+func CutFiles(ctx context.Context, env *Env, files []storage.Info, rules FileRules) ([]Split, error) {
+	least, leastErr := env.Conf.Int(property.MinSplitSize, 1)
+	most, mostErr := env.Conf.Int(property.MaxSplitSize, math.MaxInt64)
+	if err := errors.Join(leastErr, mostErr); err != nil {
 		return nil, err
 	}
 	splitSize := func(file storage.Info) int64 {
@@ -66,7 +73,7 @@ func locate(ctx context.Context, env *Env, splits []Split) error {
 	if !ok {
 		return nil
 	}
-	err := forEach(ctx, len(splits), func(ctx context.Context, i int) (err error) {
+	err := parallel.Each(ctx, listing.Concurrency, len(splits), func(_, i int) (err error) {
 		if s := &splits[i]; s.Length > 0 {
 			s.Hosts, err = locator.Hosts(ctx, s.Path, s.Start, s.Length)
 		}

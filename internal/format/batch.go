@@ -90,13 +90,4 @@ func (b *Batch) AppendRecords(from *Batch, start, end int) {
 }
 
 // RowError is the refusal of one record of a batch. Its message names the column.
-type RowError struct {
-	Row int
-	Err error
-}
-
-// Error returns the cause's message.
-func (e *RowError) Error() string { return e.Err.Error() }
-
-// Unwrap returns the cause.
-func (e *RowError) Unwrap() error { return e.Err }
+type RowError = column.RowError

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,6 +18,8 @@ const Standard = "-"
 // File is one input: a file, a pipe, or what a format has claimed.
 type File struct {
 	storage.Info
+	// Label, if set, is what messages call it, as for a URL that holds a password.
+	Label string
 	// Root is the file or folder that the user named.
 	Root string
 	// MapDir is the MapFile's folder, if this is the data of one.
@@ -58,7 +61,7 @@ func (f File) Name() string {
 	if f.Path == Standard {
 		return "standard input"
 	}
-	return f.Path
+	return cmp.Or(f.Label, f.Path)
 }
 
 // Wrap puts the file's name before an error, if there is one.
@@ -78,4 +81,6 @@ func (f File) OpenSeekable(ctx context.Context, env *task.Env, title string) (io
 }
 
 // Whole returns the split that is all of the file.
-func (f File) Whole() task.Split { return task.Split{Path: f.Path, Length: f.Size, Version: f.Version} }
+func (f File) Whole() task.Split {
+	return task.Split{Path: cmp.Or(f.Label, f.Path), Length: f.Size, Version: f.Version}
+}

@@ -12,6 +12,7 @@ import (
 	"io"
 
 	"github.com/marfil/marfil/internal/conf/option"
+	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/task"
@@ -28,6 +29,8 @@ type Format struct {
 	Magic func(head []byte) bool
 	// Text marks a format whose files are compressed whole, by a further extension.
 	Text bool
+	// KeepsMetadata marks one whose copies keep the metadata of their inputs.
+	KeepsMetadata bool
 	// Reading and Writing are the options that it honours.
 	Reading, Writing []*option.Option
 
@@ -65,9 +68,9 @@ type Splitter interface {
 
 // Header is what a file says of its records.
 type Header struct {
-	// Classes are the key's and the value's, in a source of rows. Keyless says
-	// that the file holds values only.
+	// Classes are the key's and the value's, in a source of rows.
 	Classes [2]*datum.Class
+	// Keyless says that the file holds values only, whatever its columns are called.
 	Keyless bool
 
 	// Columns is set in a source of columns. It is empty, and Classes nil, for a
@@ -135,6 +138,19 @@ type Sink interface {
 	// finishes the file but leaves dst open; it is also called after a failure.
 	// The file depends only on the records, not on how they were batched.
 	Begin(dst io.Writer) (io.WriteCloser, error)
+}
+
+// Stager is a Sink that writes elsewhere than to a file.
+type Stager interface {
+	// Stage returns the dst for Begin. It gives commit.ErrFinished for an output to be skipped.
+	Stage(ctx context.Context, path string, ifExists commit.Policy) (Staged, error)
+}
+
+// Staged is an output that has yet to appear.
+type Staged interface {
+	io.Writer
+	Commit(ctx context.Context) error
+	Abort(ctx context.Context) error
 }
 
 // Encoder appends a batch in the form that its Sink writes, and does all the

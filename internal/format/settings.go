@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/marfil/marfil/compress"
@@ -37,6 +38,10 @@ var (
 	ValuesOnly = option.Declare(option.Option{
 		Flag: "values-only", Property: "marfil.values.only", Switch: true,
 		Help: "leave the keys out, and make the value's fields the columns",
+	})
+	NoSchema = option.Declare(option.Option{
+		Flag: "no-schema", Property: property.StampSchema, Switch: true, Help: "do not store schemas in the output",
+		Parse: func(on string) (string, error) { return strconv.FormatBool(on != "true"), nil },
 	})
 	Table = option.Declare(option.Option{
 		Flag: "table", Property: "marfil.table",
@@ -100,9 +105,15 @@ func ReadCodec(conf *task.Conf) (codec *compress.Codec, off bool, err error) {
 	}
 	conf.Lookup(property.CompressType) // RECORD and BLOCK mean the same outside a SequenceFile
 	if codec, err = compress.ByName(conf.String(property.CompressCodec, "default")); err == nil {
-		_, err = codec.Compress(nil, nil) // refuses a codec that can only be read
+		err = CheckWritable(codec)
 	}
 	return codec, false, err
+}
+
+// CheckWritable refuses a codec that can only be read.
+func CheckWritable(codec *compress.Codec) error {
+	_, err := codec.Compress(nil, nil)
+	return err
 }
 
 // ReadMetadata returns the entries that the properties add to an output's header.

@@ -97,7 +97,8 @@ func (v *value) Set(given string) (err error) {
 		text := given
 		if o.Switch {
 			text, err = boolean(text)
-		} else if o.Parse != nil {
+		}
+		if o.Parse != nil && err == nil {
 			text, err = o.Parse(text)
 		}
 		if err != nil {

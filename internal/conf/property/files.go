@@ -43,3 +43,6 @@ const (
 	// CSVFormulaSafe keeps a spreadsheet from running the output's text as formulas.
 	CSVFormulaSafe = "marfil.output.csv.formulasafe"
 )
+
+// IgnoreTableLog reads every file of a Delta, Hudi or Iceberg table (--ignore-table-log).
+const IgnoreTableLog = "marfil.input.tablelog.ignore"

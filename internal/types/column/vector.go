@@ -133,6 +133,16 @@ func New(t *shape.Type) *Vector {
 	return v
 }
 
+// NewFields returns an empty vector with a child for each field of a struct, also
+// of one that would be held as JSON.
+func NewFields(t *shape.Type) *Vector {
+	v := &Vector{Type: t, Storage: Struct}
+	for _, child := range childTypes(t.Logical()) {
+		v.Children = append(v.Children, New(child))
+	}
+	return v
+}
+
 func (v *Vector) hasOffsets() bool { return v.Storage >= Bytes && v.Storage != Struct }
 
 // Len returns the number of rows.

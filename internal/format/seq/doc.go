@@ -1,2 +1,0 @@
-// Package seq is the format of SequenceFiles.
-package seq

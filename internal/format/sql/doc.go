@@ -1,2 +1,0 @@
-// Package sql is the format of database tables.
-package sql
