@@ -32,7 +32,7 @@ func (o *mapOutput) NewWriter(_ context.Context, env *task.Env, part task.Part) 
 	if err != nil {
 		return nil, err
 	}
-	if options.IndexInterval, err = positiveProperty(env.Conf, property.IndexInterval); err != nil {
+	if options.IndexInterval, err = seq.Positive(env.Conf, property.IndexInterval); err != nil {
 		return nil, err
 	}
 	options.Workers = o.share(env)
