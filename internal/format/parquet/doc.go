@@ -1,2 +1,0 @@
-// Package parquet is the format of Parquet files.
-package parquet
