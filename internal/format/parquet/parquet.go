@@ -19,6 +19,8 @@ const (
 	encryptedMagic = "PARE"
 	// maxColumns bounds the leaves of a schema.
 	maxColumns = 10_000
+	// maxElements bounds its groups too.
+	maxElements = 50 * maxColumns
 	// maxLevel is the greatest level, so that one fits a byte.
 	maxLevel = 255
 )

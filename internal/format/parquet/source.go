@@ -119,6 +119,9 @@ func (s *source) describe(settings era.Settings) error {
 	if len(elements) < 2 || elements[0].NumChildren.V <= 0 {
 		return errors.New("the Parquet file has no columns")
 	}
+	if len(elements) > maxElements {
+		return fmt.Errorf("the Parquet schema has more than %d columns and groups", maxElements)
+	}
 	root, err := parseElement(&elements, s.limits.Depth)
 	if err != nil {
 		return err
