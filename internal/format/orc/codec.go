@@ -2,24 +2,20 @@ package orc
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/anchore/go-lzo"
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/snappy"
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/marfil/marfil/compress"
+	"github.com/marfil/marfil/internal/base/inflate"
 )
 
 // largestChunk is what the three bytes of a chunk's header can count.
 const largestChunk = 1 << 23
-
-var errChunkSize = errors.New("it holds more than the file's compression block size")
 
 type codec struct {
 	name string
@@ -29,30 +25,15 @@ type codec struct {
 
 // codecs are in the order of their numbers in a postscript.
 var codecs = [...]codec{
-	{"none", nil}, {"zlib", decodeDeflate}, {"snappy", decodeSnappy}, {"lzo", unsized(lzo.Decompress)},
+	{"none", nil}, {"zlib", inflate.Append}, {"snappy", decodeSnappy}, {"lzo", unsized(lzo.Decompress)},
 	{"lz4", unsized(lz4.UncompressBlock)}, {"zstd", decodeZstd}, {"brotli", decodeBrotli},
 }
 
-var inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
-
-func decodeDeflate(dst, chunk []byte, limit int) ([]byte, error) {
-	r := inflaters.Get().(io.Reader)
-	defer inflaters.Put(r)
-	if err := r.(flate.Resetter).Reset(bytes.NewReader(chunk), nil); err != nil {
-		return dst, err
-	}
-	return appendFrom(dst, r, limit)
-}
-
 func decodeBrotli(dst, chunk []byte, limit int) ([]byte, error) {
-	return appendFrom(dst, brotli.NewReader(bytes.NewReader(chunk)), limit)
-}
-
-func appendFrom(dst []byte, r io.Reader, limit int) ([]byte, error) {
 	out := bytes.NewBuffer(dst)
-	n, err := out.ReadFrom(io.LimitReader(r, int64(limit)+1))
+	n, err := out.ReadFrom(io.LimitReader(brotli.NewReader(bytes.NewReader(chunk)), int64(limit)+1))
 	if n > int64(limit) {
-		err = errChunkSize
+		err = compress.ErrTooLarge
 	}
 	return out.Bytes(), err
 }
@@ -62,9 +43,6 @@ func decodeZstd(dst, chunk []byte, limit int) ([]byte, error) {
 	if err == nil {
 		dst, err = zstd.Decompress(dst, chunk, limit)
 	}
-	if errors.Is(err, compress.ErrTooLarge) {
-		err = errChunkSize
-	}
 	return dst, err
 }
 
@@ -73,7 +51,7 @@ func decodeSnappy(dst, chunk []byte, limit int) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	} else if size > limit {
-		return dst, errChunkSize
+		return dst, compress.ErrTooLarge
 	}
 	return unsized(func(chunk, into []byte) (int, error) {
 		if len(into) < size {

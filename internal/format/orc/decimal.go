@@ -40,7 +40,7 @@ func (d *decoder) decimals(t *shape.Type) valueReader {
 				return stored.check()
 			}
 			before := len(v.Data)
-			v.Data = appendDecimal(v.Data, room, int(scale), t.Scale)
+			v.Data = column.AppendScaled(v.Data, room, int(scale), t.Scale)
 			if ends[i] = len(v.Data); d.spend(ends[i]-before) != nil {
 				return errBudget
 			}
@@ -57,7 +57,7 @@ func (d *decoder) shortDecimals(scale int) valueReader {
 		start, ends := len(v.Data), extend(&v.Offsets, s.rows)
 		var room [20]byte
 		for i, n := range unscaled {
-			v.Data = appendDecimal(v.Data, strconv.AppendInt(room[:0], n, 10), scale, scale)
+			v.Data = column.AppendScaled(v.Data, strconv.AppendInt(room[:0], n, 10), scale, scale)
 			ends[i] = len(v.Data)
 		}
 		spreadEnds(ends, start, s)
@@ -93,37 +93,4 @@ func appendUnscaled(dst []byte, stored *stream) []byte {
 	}
 	stored.unread = in[size+1:]
 	return n.Append(dst, 10)
-}
-
-// appendDecimal appends digits, which may have a sign, over ten to the power of
-// scale. It shows at least the column's scale, and more only for digits that are not zero.
-func appendDecimal(dst, digits []byte, scale, columnScale int) []byte {
-	if digits[0] == '-' {
-		dst, digits = append(dst, '-'), digits[1:]
-	} else if digits[0] == '0' {
-		scale = 0
-	}
-	for scale > columnScale && digits[len(digits)-1] == '0' {
-		digits, scale = digits[:len(digits)-1], scale-1
-	}
-	whole := len(digits) - scale
-	if whole <= 0 {
-		dst = append(dst, '0')
-	} else {
-		dst = appendZeros(append(dst, digits[:min(whole, len(digits))]...), -scale)
-	}
-	if scale <= 0 && columnScale == 0 {
-		return dst
-	}
-	if dst = append(dst, '.'); scale > 0 {
-		dst = append(appendZeros(dst, -whole), digits[max(whole, 0):]...)
-	}
-	return appendZeros(dst, columnScale-max(scale, 0))
-}
-
-func appendZeros(dst []byte, n int) []byte {
-	for range n {
-		dst = append(dst, '0')
-	}
-	return dst
 }

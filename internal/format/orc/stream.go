@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/marfil/marfil/compress"
+	"github.com/marfil/marfil/internal/base/inflate"
 	"github.com/marfil/marfil/internal/conf/bytesize"
 )
 
@@ -117,6 +119,9 @@ func (s *stream) appendChunk() {
 	if s.stored = rest[size:]; header&1 == 1 {
 		s.buffer = append(s.buffer, rest[:size]...)
 	} else if s.buffer, err = s.decode(s.buffer, rest[:size], s.chunkSize); err != nil {
+		if errors.Is(err, compress.ErrTooLarge) || errors.Is(err, inflate.ErrTooLarge) {
+			err = fmt.Errorf("it holds more than the file's block size of %d bytes", s.chunkSize)
+		}
 		s.fail(fmt.Errorf("a %s chunk is damaged: %w", s.name, err))
 	}
 }

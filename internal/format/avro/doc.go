@@ -1,2 +1,0 @@
-// Package avro is the format of Avro container files.
-package avro
