@@ -1,2 +1,0 @@
-// Package rcfile is the format of RCFiles.
-package rcfile
