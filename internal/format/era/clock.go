@@ -2,6 +2,7 @@ package era
 
 import (
 	"math"
+	"sync"
 	"time"
 )
 
@@ -11,6 +12,7 @@ const (
 	firstGregorianDay = -141427
 	// year1900 is where the tables of java.util.TimeZone begin.
 	year1900 = -2208988800
+	year2100 = 4102444800
 )
 
 // Clock shows instants as wall-clock readings. Both are seconds since 1970, a
@@ -19,8 +21,8 @@ const (
 type Clock struct {
 	zone   *time.Location
 	legacy bool
-	// offset holds from start up to end.
-	start, end, offset int64
+	period
+	periods []period
 }
 
 // NewClock returns the clock of a zone. A modern one reads as java.time does. A
@@ -46,27 +48,86 @@ func (c *Clock) Wall(instant int64) int64 {
 	return wall
 }
 
+// Instant returns when the clock shows a reading: the first time, if it shows it twice.
+// A reading that the clock skips is taken with the offset before. It rebases nothing.
+func (c *Clock) Instant(wall int64) int64 {
+	before := c.Offset(wall - day)
+	if change := c.end; wall-before >= change {
+		if after := c.Offset(change); wall-after >= change {
+			return wall - after
+		}
+	}
+	return wall - before
+}
+
+// SkipGap moves a reading that the clock skips on by the length of the gap, as Java does.
+func (c *Clock) SkipGap(wall int64) int64 {
+	instant := c.Instant(wall)
+	return instant + c.Offset(instant)
+}
+
+// period is a stretch of time with one offset.
+type period struct{ start, end, offset int64 }
+
+// periodsByZone has the periods from 1900 to 2100, which package time is slow to find.
+var periodsByZone sync.Map
+
+func periodAt(zone *time.Location, instant int64) period {
+	t := time.Unix(instant, 0).In(zone)
+	_, offset := t.Zone()
+	p := period{math.MinInt64, math.MaxInt64, int64(offset)}
+	start, end := t.ZoneBounds()
+	if !start.IsZero() {
+		p.start = start.Unix()
+	}
+	if !end.IsZero() {
+		if p.end = end.Unix(); p.end <= instant { // it can be a day short in a leap year
+			p.end = (floorDiv(instant, day) + 1) * day
+		}
+	}
+	return p
+}
+
+func periodsOf(zone *time.Location) (periods []period) {
+	if known, ok := periodsByZone.Load(zone); ok {
+		return known.([]period)
+	}
+	for start := int64(year1900); start < year2100; start = periods[len(periods)-1].end {
+		p := periodAt(zone, start)
+		if last := len(periods) - 1; last >= 0 && periods[last].offset == p.offset {
+			periods[last].end = p.end
+		} else {
+			periods = append(periods, period{start, p.end, p.offset})
+		}
+	}
+	periodsByZone.Store(zone, periods)
+	return periods
+}
+
 func (c *Clock) look(instant int64) {
-	c.start, c.end = math.MinInt64, math.MaxInt64
 	switch {
 	case c.zone == nil:
+		c.period = period{math.MinInt64, math.MaxInt64, 0}
 	case c.legacy && instant < year1900:
-		_, january := time.Date(2100, 1, 1, 0, 0, 0, 0, c.zone).Zone()
-		_, july := time.Date(2100, 7, 1, 0, 0, 0, 0, c.zone).Zone()
-		c.end, c.offset = year1900, int64(min(january, july))
-	default:
-		t := time.Unix(instant, 0).In(c.zone)
-		_, offset := t.Zone()
-		start, end := t.ZoneBounds()
-		if c.offset = int64(offset); !start.IsZero() {
-			c.start = start.Unix()
-		}
-		if !end.IsZero() {
-			c.end = end.Unix()
-		}
-		if c.legacy {
+		const july = year2100 + 182*day
+		c.period = period{math.MinInt64, year1900, min(periodAt(c.zone, year2100).offset, periodAt(c.zone, july).offset)}
+	case instant < year1900 || instant >= year2100:
+		if c.period = periodAt(c.zone, instant); c.legacy {
 			c.start = max(c.start, year1900)
 		}
+	default:
+		if c.periods == nil {
+			c.periods = periodsOf(c.zone)
+		}
+		left := c.periods
+		for len(left) > 1 {
+			if half := len(left) / 2; instant >= left[half].start {
+				left = left[half:]
+			} else {
+				left = left[:half]
+			}
+		}
+		c.period = left[0]
 	}
 }
 
