@@ -4,6 +4,7 @@ package ddl
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,17 +12,25 @@ import (
 	"github.com/marfil/marfil/internal/format/hive/catalog"
 )
 
-// Parse returns the tables that a file of statements leaves, by name. It passes
-// over statements of other kinds. A table whose own statements cannot be followed
-// has a Refusal, and does not hinder the others.
-func Parse(file []byte) ([]*catalog.Table, error) {
-	p := parser{database: "default", tables: map[string]*table{}, folders: map[string]string{}}
-	for p.scanner = range statements(clean(decode(file))) {
-		t := p.statement()
-		if t == nil && p.err != nil {
-			return nil, p.err
-		} else if p.err != nil {
-			t.Refuse("its DDL is not understood: %v", p.err)
+// File is a file of statements.
+type File struct {
+	Name    string
+	Content []byte
+}
+
+// Parse returns the tables that the statements leave, by name. It passes over
+// statements of other kinds. A table whose own statements cannot be followed has a
+// Refusal, and does not hinder the others.
+func Parse(files ...File) ([]*catalog.Table, error) {
+	p := parser{tables: map[string]*table{}, folders: map[string]string{}}
+	for _, file := range files {
+		p.database = "default"
+		for p.scanner = range statements(clean(decode(file.Content))) {
+			if t := p.statement(); t == nil && p.err != nil {
+				return nil, fmt.Errorf("%s: %w", file.Name, p.err)
+			} else if p.err != nil {
+				t.Refuse("%s: %v", file.Name, p.err)
+			}
 		}
 	}
 	var tables []*catalog.Table
@@ -75,9 +84,9 @@ func (p *parser) statement() *table {
 
 func (p *parser) createDatabase() {
 	p.accept("if not exists")
-	for name := p.value(); !p.atEnd(); p.skipToken() {
+	for name := p.name(); !p.atEnd(); p.skipToken() {
 		if p.accept("location") {
-			p.folders[strings.ToLower(name)] = p.literal()
+			p.folders[name] = p.literal()
 		}
 	}
 }

@@ -151,6 +151,9 @@ func (d *Decoder) note(change Change, written []byte) {
 	d.Events = append(d.Events, Event{change, d.slot, d.At, d.samples[start:]})
 }
 
+// DropColumn notes that the row's file has a column, which the table lacks.
+func (d *Decoder) DropColumn(name []byte) { d.noteRow(Dropped, name) }
+
 func (d *Decoder) noteRow(change Change, written []byte) {
 	d.slot = WholeRow
 	d.note(change, written)

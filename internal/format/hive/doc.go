@@ -1,4 +1,0 @@
-// Package hive is the format of Hive tables.
-package hive
-
-import _ "time/tzdata" // a machine may have no zone files
