@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/internal/base/bunzip"
+	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/task"
 )
 
@@ -56,7 +58,7 @@ func (s Settings) OpenSplit(ctx context.Context, env *task.Env, split task.Split
 			}
 			return f.Skip()
 		case !s.Seekable(split.Path):
-			err := f.scanStream(ctx, s, split.Path, file)
+			err := f.scanStream(ctx, s, split.Path, &promisedReader{file, split.Length})
 			f.expected = 4 * split.Length // a guess, which spares small files a whole chunk
 			return err
 		}
@@ -91,7 +93,7 @@ func (s Settings) OpenRange(ctx context.Context, env *task.Env, path string, fro
 			return ErrShrunk
 		}
 		if f.offset = from; to < never {
-			f.last, f.expected, f.promised = to-1, to, to
+			f.Limit(to)
 		}
 		return err
 	})
@@ -100,6 +102,41 @@ func (s Settings) OpenRange(ctx context.Context, env *task.Env, path string, fro
 // OpenAll reads all the lines of a file.
 func (s Settings) OpenAll(ctx context.Context, env *task.Env, path string) (*File, error) {
 	return s.OpenRange(ctx, env, path, 0, never)
+}
+
+// OpenFile reads all the lines of a file or a pipe. The caller is to Inspect them.
+func (s Settings) OpenFile(ctx context.Context, env *task.Env, file format.File) (*File, error) {
+	f, source := &File{env: env}, file.Stream
+	if source == nil {
+		opened, err := env.FS.Open(ctx, file.Path)
+		if err != nil {
+			return nil, err
+		}
+		f.closers, source = []io.Closer{opened}, &promisedReader{opened, file.Size}
+	}
+	if err := f.scanStream(ctx, s, file.Name(), source); err != nil {
+		return nil, errors.Join(file.Wrap(err), f.Close())
+	}
+	if f.line = 1; file.Stream == nil && s.Seekable(file.Path) {
+		f.expected = file.Size
+	} else if file.Size > 0 {
+		f.expected = 8 * file.Size // a guess, which spares small files a whole block
+	}
+	return f, nil
+}
+
+// promisedReader fails if a file ends before it has given the bytes that it was listed with.
+type promisedReader struct {
+	file io.Reader
+	due  int64
+}
+
+func (r *promisedReader) Read(p []byte) (int, error) {
+	n, err := r.file.Read(p)
+	if r.due -= int64(n); err == io.EOF && r.due > 0 {
+		err = ErrShrunk
+	}
+	return n, err
 }
 
 // open opens a file and has position set its Scanner up.
@@ -113,10 +150,7 @@ func open(ctx context.Context, env *task.Env, path string, position func(*File, 
 	case err == io.EOF: // no line starts in the split
 		f.last, err = -1, nil
 	case err == nil:
-		var kind string
-		if kind, err = f.Inspect(); kind != "" {
-			env.Warnf("%s is read as text, but looks like %s", path, kind)
-		}
+		err = f.warnOfKind()
 	case f.Scanner == nil || f.err == nil:
 		err = fmt.Errorf("%s: %w", path, err)
 	}
@@ -126,6 +160,14 @@ func open(ctx context.Context, env *task.Env, path string, position func(*File, 
 	return f, nil
 }
 
+func (f *File) warnOfKind() error {
+	kind, err := f.Inspect()
+	if kind != "" {
+		f.env.Warnf("%s is read as text, but looks like %s", f.name, kind)
+	}
+	return err
+}
+
 // scanStream reads the file from its start, through its codec if it has one.
 func (f *File) scanStream(ctx context.Context, s Settings, path string, file io.Reader) error {
 	f.Scanner = s.NewScanner(ctx, path, file)
@@ -133,10 +175,21 @@ func (f *File) scanStream(ctx context.Context, s Settings, path string, file io.
 	if !compressed {
 		return nil
 	}
-	text, err := codec.NewReader(file)
+	source := bufio.NewReaderSize(file, defaultChunkSize)
+	if _, err := source.Peek(1); err != nil { // Hadoop takes a file of no bytes to hold no lines
+		return ignoreEOF(err)
+	}
+	text, err := codec.NewReader(source)
 	if err == nil {
 		f.closers = append(f.closers, text)
 		f.Scanner = s.NewScanner(ctx, path, text)
+	}
+	return err
+}
+
+func ignoreEOF(err error) error {
+	if err == io.EOF {
+		return nil
 	}
 	return err
 }

@@ -55,6 +55,9 @@ type Scanner struct {
 
 	decode  func(string) string // for a charset that is decoded line by line
 	skipped int64
+
+	line int64    // the number of the next block's first line, or 0
+	kept []string // all that was read since Mark
 }
 
 // Name returns what errors call the text.
@@ -174,19 +177,25 @@ var hugeLineTurn = make(chan struct{}, 1)
 
 const hugeLine = 8 << 20
 
+func (s *Scanner) takeTurn() bool {
+	select {
+	case hugeLineTurn <- struct{}{}:
+		return true
+	case <-s.ctx.Done():
+		return false
+	}
+}
+
 // take consumes one line. It does not keep the text of one that is to be skipped.
 func (s *Scanner) take() (string, error) {
 	start := s.offset
 	var parts []string
 	for hasTurn := false; ; {
 		if !hasTurn && parts != nil && s.offset-start > hugeLine {
-			select {
-			case hugeLineTurn <- struct{}{}:
-				hasTurn = true
-				defer func() { <-hugeLineTurn }()
-			case <-s.ctx.Done():
+			if hasTurn = true; !s.takeTurn() {
 				return "", s.ctx.Err()
 			}
+			defer func() { <-hugeLineTurn }()
 		}
 		part, complete, err := s.step(start)
 		switch size := s.offset - start; {
@@ -285,7 +294,16 @@ func (s *Scanner) fill() {
 		size = min(size, int(max(due, 0))+s.overrun)
 	}
 	chunk := make([]byte, len(s.rest)+size)
-	n, err := copy(chunk, s.rest), s.ctx.Err()
+	text := mem.String(chunk[:s.read(chunk, copy(chunk, s.rest))])
+	if s.kept != nil {
+		s.kept = append(s.kept, text[len(s.rest):])
+	}
+	s.rest, s.lf, s.cr = text, -1, -1
+}
+
+// read fills chunk, whose first n bytes are the text at s.offset, and returns how far it got.
+func (s *Scanner) read(chunk []byte, n int) int {
+	err := s.ctx.Err()
 	for n < len(chunk) && err == nil {
 		var more int
 		more, err = s.src.Read(chunk[n:])
@@ -297,16 +315,20 @@ func (s *Scanner) fill() {
 	if s.err = err; err != nil && err != io.EOF {
 		s.err = fmt.Errorf("%s: at offset %d of the text: %w", s.name, s.offset+int64(n), err)
 	}
-	s.rest, s.lf, s.cr = freeze(chunk[:n]), -1, -1
 	if s.findLast != nil {
 		s.last = s.findLast()
 	}
+	return n
 }
 
 // failTooLong ends the scan for good.
 func (s *Scanner) failTooLong(offset int64) error {
 	s.rest, s.lf, s.cr, s.last = "", -1, -1, never
-	s.err = fmt.Errorf("%s: the line at offset %d is longer than the limit of %d bytes; --max-record-size raises it",
-		s.name, offset, s.settings.MaxSize)
+	s.err = s.settings.TooLong(s.name, offset)
 	return s.err
+}
+
+// TooLong returns the error for a line that is longer than MaxSize.
+func (s Settings) TooLong(name string, offset int64) error {
+	return fmt.Errorf("%s: the line at offset %d is longer than the limit of %d bytes; --max-record-size raises it", name, offset, s.MaxSize)
 }

@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/conf/bytesize"
 	"github.com/marfil/marfil/internal/conf/limit"
 	"github.com/marfil/marfil/internal/conf/property"
@@ -104,18 +107,36 @@ func (s Settings) transcodes() bool {
 // NewScanner reads a whole stream that is not compressed. Errors start with name.
 func (s Settings) NewScanner(ctx context.Context, name string, r io.Reader) *Scanner {
 	scanner := &Scanner{ctx: ctx, settings: s, name: name, src: r, lf: -1, cr: -1, last: never, expected: never}
-	switch {
-	case s.transcodes():
+	if s.transcodes() {
 		scanner.src = s.charset.NewDecoder().Reader(r)
-	case s.charset != nil && s.charset != unicode.UTF8:
-		decoder := s.charset.NewDecoder()
-		scanner.decode = func(line string) string {
-			text, _ := decoder.String(line) // every byte stands for some letter
-			return text
-		}
+	} else if table := s.LineCharset(); table != nil {
+		scanner.decode = func(line string) string { return mem.String(AppendDecoded(nil, table, mem.Bytes(line))) }
 	}
 	return scanner
 }
+
+// LineCharset returns the charset that blocks are still in, or nil for UTF-8.
+func (s Settings) LineCharset() *charmap.Charmap {
+	if table, ok := s.charset.(*charmap.Charmap); ok && !s.transcodes() {
+		return table
+	}
+	return nil
+}
+
+// NamesCharset reports whether the user has said what the encoding is.
+func (s Settings) NamesCharset() bool { return s.charset != nil }
+
+// AppendDecoded appends text as UTF-8.
+func AppendDecoded(dst []byte, charset *charmap.Charmap, text []byte) []byte {
+	dst = slices.Grow(dst, len(text))
+	for _, c := range text {
+		dst = utf8.AppendRune(dst, charset.DecodeByte(c))
+	}
+	return dst
+}
+
+// ErrNotUTF8 is the fault of a record whose bytes need an encoding.
+var ErrNotUTF8 = errors.New("the text is not UTF-8; name its encoding, as in --encoding windows-1252")
 
 // Inspect looks at the start of a text, before its first line is read, for signs
 // of another kind of file. It refuses UTF-16, and returns the name of a binary

@@ -1,0 +1,6 @@
+//go:build !amd64 || purego
+
+package lines
+
+// Mark fills marks from the first 64*len(marks) bytes of text.
+func Mark(marks []Marks, text []byte, wanted [4]byte) { markPlain(marks, text, wanted) }
