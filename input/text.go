@@ -20,18 +20,8 @@ type text struct {
 	paths []string
 }
 
-// lineSettings reads the properties of the formats whose records are lines.
-func lineSettings(env *task.Env) (lines.Settings, error) {
-	settings, err := lines.ReadSettings(env.Conf)
-	if err != nil {
-		return settings, err
-	}
-	err = settings.SkipLongLines(env.Conf)
-	return settings, err
-}
-
 func (text) settings(env *task.Env) (lines.Settings, error) {
-	settings, err := lineSettings(env)
+	settings, err := lines.ReadLineSettings(env.Conf)
 	settings.Delimiter = env.Conf.String(property.RecordDelimiter, "")
 	return settings, err
 }
@@ -61,7 +51,7 @@ func asReader(file *lines.File, err error) (task.RecordReader[int64, string], er
 
 // lineSplits cuts files whose records end with a line, whatever the delimiter.
 func lineSplits(ctx context.Context, env *task.Env, paths []string) ([]task.Split, error) {
-	settings, err := lineSettings(env)
+	settings, err := lines.ReadLineSettings(env.Conf)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +60,7 @@ func lineSplits(ctx context.Context, env *task.Env, paths []string) ([]task.Spli
 
 // openLines opens one of lineSplits.
 func openLines(ctx context.Context, env *task.Env, split task.Split) (*lines.File, error) {
-	settings, err := lineSettings(env)
+	settings, err := lines.ReadLineSettings(env.Conf)
 	if err != nil {
 		return nil, err
 	}

@@ -73,10 +73,14 @@ func Positive(conf *task.Conf, name string, fallback int) (int, error) {
 	return int(n), err
 }
 
-// SkipLongLines reads the property that has long lines skipped and counted.
-func (s *Settings) SkipLongLines(conf *task.Conf) (err error) {
-	s.skipFrom, err = Positive(conf, property.MaxLineLength, math.MaxInt)
-	return err
+// ReadLineSettings is ReadSettings for a format whose records are lines, where
+// long ones can be skipped and counted.
+func ReadLineSettings(conf *task.Conf) (Settings, error) {
+	s, err := ReadSettings(conf)
+	if err == nil {
+		s.skipFrom, err = Positive(conf, property.MaxLineLength, math.MaxInt)
+	}
+	return s, err
 }
 
 // commonSpellings turns names that people type into registered ones.

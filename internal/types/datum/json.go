@@ -17,29 +17,40 @@ const hexMember = "$hex"
 // AppendJSON appends the JSON form of a serialised value. FromJSON turns that
 // into the same bytes: a value that has no other such form is {"$hex": ...}.
 func (c *Coder) AppendJSON(dst, data []byte) ([]byte, error) {
-	if !c.class.Known() {
+	out, exact, err := c.AppendReadableJSON(dst, data)
+	if err == nil && !exact {
 		return appendHexObject(dst, data), nil
+	}
+	return out, err
+}
+
+// AppendReadableJSON is AppendJSON, except that it shows the columns of a Hive row
+// however they are spelled. Exact says that FromJSON gives the same bytes.
+func (c *Coder) AppendReadableJSON(dst, data []byte) (out []byte, exact bool, err error) {
+	if !c.class.Known() {
+		return appendHexObject(dst, data), true, nil
 	}
 	v, err := c.Decode(data)
 	if errors.Is(err, ErrUnknownClass) || err == nil && c.needsHex(c.class.Type.Logical(), v) {
-		return appendHexObject(dst, data), nil
+		return appendHexObject(dst, data), true, nil
 	} else if err != nil {
-		return dst, err
+		return dst, false, err
 	}
-	out, err := c.AppendValueJSON(dst, c.class.Type, v)
+	out, err = c.AppendValueJSON(dst, c.class.Type, v)
+	readable := err == nil && c.class.Type.Codec == shape.CodecHive
 	switch {
 	case err != nil:
 	case c.class.dynamic: // classes are implied by the JSON, so go all the way back
 		c.spare, err = c.FromJSON(c.spare[:0], out[len(dst):])
 	case c.class.Type.Kind == shape.Text && len(v.Bytes) < 128 && len(data) == len(v.Bytes)+1:
-		return out, nil
+		return out, true, nil
 	default:
 		c.spare, err = c.Append(c.spare[:0], v)
 	}
-	if err != nil || !bytes.Equal(c.spare, data) {
-		return appendHexObject(dst, data), nil
+	if exact = err == nil && bytes.Equal(c.spare, data); !exact && !readable {
+		return appendHexObject(dst, data), true, nil
 	}
-	return out, nil
+	return out, exact, nil
 }
 
 // AppendValueJSON appends the JSON form of a decoded value, or of a part of one.
@@ -184,6 +195,11 @@ func isObject(t *shape.Type, v *Value) bool {
 		small[i] = key.Bytes
 	}
 	return true
+}
+
+// AppendJSONText appends text as a JSON string, and reports whether it is UTF-8, as it must be.
+func AppendJSONText(dst, text []byte) ([]byte, bool) {
+	return appendJSONString(dst, text), utf8.Valid(text)
 }
 
 // appendJSONString quotes text that is valid UTF-8.

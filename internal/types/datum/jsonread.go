@@ -3,7 +3,6 @@ package datum
 import (
 	"bytes"
 	"encoding/json"
-
 	"errors"
 	"iter"
 	"regexp"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/marfil/marfil/internal/types/jsonscan"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -43,12 +43,13 @@ func (c *Coder) ParseJSON(t *shape.Type, text []byte, v *Value) error {
 // validJSON returns text without surrounding space. The functions below rely on
 // its syntax being right.
 func (c *Coder) validJSON(text []byte) []byte {
-	if !json.Valid(text) {
+	if !jsonscan.Valid(text) && !json.Valid(text) {
 		c.failf("%s is not JSON: %w", excerpt(text), json.Unmarshal(text, new(json.RawMessage)))
 		return []byte("null")
 	}
 	if !utf8.Valid(text) || hasLoneSurrogate(text) {
 		c.failf(`%s is not valid Unicode; write such a value as {"$hex": ...}`, excerpt(text))
+		return []byte("null")
 	}
 	return bytes.TrimSpace(text)
 }
@@ -75,11 +76,8 @@ func cutJSON(text []byte) (value, rest []byte) {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			for i++; text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
+			end, _ := jsonscan.String(text, i)
+			i = end - 1
 		case '[', '{':
 			depth++
 		case ']', '}':
@@ -133,9 +131,8 @@ func unquote(text []byte) []byte {
 	if bytes.IndexByte(text, '\\') < 0 {
 		return text[1 : len(text)-1]
 	}
-	var s string
-	_ = json.Unmarshal(text, &s) // the syntax was checked
-	return []byte(s)
+	content, _ := jsonscan.AppendUnescaped(nil, text[1:len(text)-1]) // it was checked
+	return content
 }
 
 // hexObject returns the digits of {"$hex": digits}.
@@ -220,15 +217,16 @@ func (c *Coder) readStructJSON(t *shape.Type, text []byte, v *Value) {
 	for i := range fields {
 		fields[i].nanos = unset
 	}
-	i := -1
+	i, known := -1, false
+	var unknown [][]byte
 	for name, value := range members(text) {
 		if i++; i >= len(fields) || t.Fields[i].Name != string(name) {
-			i = findField(t, string(name))
+			i = FindField(t, string(name))
 		}
-		switch {
+		switch known = known || i >= 0; {
 		case i < 0:
-			c.failf("there is no field %s; the fields are %s", excerpt(name), fieldNames(t))
-			return
+			unknown = append(unknown, name)
+			continue
 		case fields[i].nanos != unset:
 			c.failf("is given twice")
 		default:
@@ -238,6 +236,17 @@ func (c *Coder) readStructJSON(t *shape.Type, text []byte, v *Value) {
 		if c.failedIn(t.Fields[i].Name) {
 			return
 		}
+	}
+	// An object that lacks a field too has more likely misspelt it.
+	for i, f := range t.Fields {
+		known = known && (fields[i].nanos != unset || f.Type.Nullable())
+	}
+	for _, name := range unknown {
+		if !known || c.OnUnknownMember == nil {
+			c.failf("there is no field %s; the fields are %s", excerpt(name), fieldNames(t))
+			return
+		}
+		c.OnUnknownMember(name)
 	}
 	for i, f := range t.Fields {
 		if fields[i].nanos != unset {
@@ -251,9 +260,9 @@ func (c *Coder) readStructJSON(t *shape.Type, text []byte, v *Value) {
 	}
 }
 
-// findField returns the index of the field with that name, or failing that of
+// FindField returns the index of the field with that name, or failing that of
 // the only one that differs in no more than case and underscores, or -1.
-func findField(t *shape.Type, name string) int {
+func FindField(t *shape.Type, name string) int {
 	if i := slices.IndexFunc(t.Fields, func(f shape.Field) bool { return f.Name == name }); i >= 0 {
 		return i
 	}

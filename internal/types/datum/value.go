@@ -121,6 +121,9 @@ func (l Limits) withDefaults() Limits {
 type Coder struct {
 	// BytesAsText shows byte strings as text where they hold it, rather than as hex.
 	BytesAsText bool
+	// OnUnknownMember, if set, is told of a JSON member that a struct has no field
+	// for, which is then left out rather than refused.
+	OnUnknownMember func(name []byte)
 
 	class  *Class
 	limits Limits
