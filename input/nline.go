@@ -37,7 +37,7 @@ func (in nLine) Splits(ctx context.Context, env *task.Env) (splits []task.Split,
 	} else if in.n < 0 {
 		err = fmt.Errorf("a split cannot have %d lines", in.n)
 	}
-	settings, settingsErr := lineSettings(env)
+	settings, settingsErr := lines.ReadLineSettings(env.Conf)
 	if err := errors.Join(err, settingsErr); err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (in nLine) appendGroups(splits []task.Split, file *lines.File) ([]task.Spli
 }
 
 func (nLine) Open(ctx context.Context, env *task.Env, split task.Split) (task.RecordReader[int64, string], error) {
-	settings, err := lineSettings(env)
+	settings, err := lines.ReadLineSettings(env.Conf)
 	if err != nil {
 		return nil, err
 	}

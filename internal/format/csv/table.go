@@ -13,6 +13,7 @@ import (
 
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/lines"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/task"
 )
 
@@ -83,12 +84,13 @@ func (t *Table) Close() error { return t.text.Close() }
 func (t *Table) Splittable() bool { return t.file.Stream == nil && t.settings.Seekable(t.file.Path) }
 
 // Splits moves each cut in the file forward to the start of a row, and notes its
-// line. Quotes may hold line breaks, so that takes reading the file.
+// line. Quotes may hold line breaks, so that takes reading the file. Where nobody
+// can see the splits, one will do, since all cores share its pieces.
 func (t *Table) Splits(ranges []task.Split) ([]task.Split, error) {
-	if len(ranges) < 2 || !t.Splittable() {
+	if len(ranges) < 2 || !t.Splittable() || taskext.SplitsHidden(t.ctx) {
 		whole := t.file.Whole()
 		if len(ranges) > 0 {
-			whole.Hosts = ranges[0].Hosts
+			whole.Hosts, whole.Version = ranges[0].Hosts, ranges[0].Version
 		}
 		return []task.Split{whole}, nil
 	}

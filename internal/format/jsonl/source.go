@@ -13,7 +13,6 @@ import (
 	"github.com/marfil/marfil/internal/format/classes"
 	"github.com/marfil/marfil/internal/format/lines"
 	"github.com/marfil/marfil/internal/types/datum"
-	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/task"
 )
 
@@ -42,8 +41,7 @@ func openSource(ctx context.Context, env *task.Env, file format.File) (format.So
 		return nil, exit.Usagef("%s: JSON Lines does not say its types: pass --key-class and --value-class, or --key-schema and --value-schema", file.Name())
 	}
 	if flagged[format.Key] == nil || valuesOnly {
-		null, _ := shape.Builtin(shape.IO + "NullWritable")
-		flagged[format.Key] = datum.ForType(null.Class, null)
+		flagged[format.Key] = classes.Null()
 	}
 	s := &source{env: env, name: file.Name(), classes: flagged, valuesOnly: valuesOnly, bytesAsText: bytesAsText, unknown: map[string]bool{}}
 	header, newParser := format.Header{Classes: flagged, Keyless: valuesOnly}, s.newRowParser

@@ -1,7 +1,6 @@
 package lines
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +43,7 @@ func (s Settings) OpenSplit(ctx context.Context, env *task.Env, split task.Split
 	return open(ctx, env, split.Path, func(f *File, file io.ReadSeeker) error {
 		width := int64(max(1, len(s.Delimiter)))
 		switch {
-		case s.splitsByBlocks(split.Path):
+		case s.splitsByBlocks(split.Path) && split.Length > 0:
 			if err := seekForward(file, split.Start); err != nil {
 				return err
 			}
@@ -175,21 +174,10 @@ func (f *File) scanStream(ctx context.Context, s Settings, path string, file io.
 	if !compressed {
 		return nil
 	}
-	source := bufio.NewReaderSize(file, defaultChunkSize)
-	if _, err := source.Peek(1); err != nil { // Hadoop takes a file of no bytes to hold no lines
-		return ignoreEOF(err)
-	}
-	text, err := codec.NewReader(source)
+	text, err := codec.NewReader(file)
 	if err == nil {
 		f.closers = append(f.closers, text)
 		f.Scanner = s.NewScanner(ctx, path, text)
-	}
-	return err
-}
-
-func ignoreEOF(err error) error {
-	if err == io.EOF {
-		return nil
 	}
 	return err
 }
