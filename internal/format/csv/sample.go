@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
 )
 
 // The sample is the start of a file, in which the header must be.
@@ -184,4 +183,3 @@ func (t *Table) readSample(sample []line, separator string) reading {
 	}
 	return result
 }
-
