@@ -200,7 +200,7 @@ func (r *Rows) rewrite() {
 		at := r.next
 		row, size := r.table.rawSyntax.cutRow(r.Text[at:])
 		if r.next += size; size == 0 {
-			r.next, r.fault = len(r.Text), r.table.errNeverClosed(r.Line(at))
+			r.next, r.fault = len(r.Text), r.table.errNeverClosed(r.Block, at)
 			break
 		}
 		row = r.table.decode(row)

@@ -109,7 +109,7 @@ func (t *Table) expectNoRows() error {
 		for at := 0; at < len(block.Text); {
 			text, size := t.rawSyntax.cutRow(block.Text[at:])
 			if size == 0 {
-				return t.errNeverClosed(block.Line(at))
+				return t.errNeverClosed(block, at)
 			}
 			if cells, err := t.rawSyntax.split(nil, string(text)); err != nil || !holdsNothing(cells) {
 				return fmt.Errorf("%s: no header is found before line %d", t.name, block.Line(at))

@@ -130,7 +130,7 @@ func (f *rowFinder) find(offset int64) (start, line int64, err error) {
 			for f.at < b.Index(offset) {
 				_, size := s.cutRow(b.Text[f.at:])
 				if size == 0 {
-					return 0, 0, f.table.errNeverClosed(b.Line(f.at))
+					return 0, 0, f.table.errNeverClosed(b, f.at)
 				}
 				f.at += size
 			}
@@ -213,7 +213,12 @@ func (t *Table) errTooLong(offset, line int64, open bool) error {
 		t.name, line, t.settings.MaxSize)
 }
 
-func (t *Table) errNeverClosed(line int64) error {
+// errNeverClosed is for the row at an index of a block, which has no end.
+func (t *Table) errNeverClosed(b *lines.Block, at int) error {
+	line := b.Line(at)
+	if len(b.Text)-at > t.settings.MaxSize {
+		return t.errTooLong(b.Offset(at), line, true)
+	}
 	return fmt.Errorf("%s: line %d: a quote is opened and never closed; if it is just text, %s", t.name, line, quotesHint)
 }
 
