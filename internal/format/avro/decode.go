@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
-	"strconv"
 
+	"github.com/marfil/marfil/internal/format/scaled"
 	"github.com/marfil/marfil/internal/types/column"
 	"github.com/marfil/marfil/internal/types/shape"
 )
@@ -80,14 +79,14 @@ func (c *cursor) appendNested(s *step, v *column.Vector) {
 		c.appendFields(s, v.Children)
 	case s.op == opChoice:
 		c.spent += slotSize * s.weight
-		for i, child := range v.Children {
+		v.Children[0].Ints = append(v.Children[0].Ints, int64(s.choice))
+		for i, child := range v.Children[1:] {
 			if i == s.choice {
 				c.append(s.parts[0], child)
 			} else {
 				child.AppendNull()
 			}
 		}
-		v.Ints = append(append(v.Ints, make([]int64, max(0, v.Len()-1-len(v.Ints)))...), int64(s.choice))
 	default:
 		c.items(slotSize, func() {
 			if s.op == opMap {
@@ -164,36 +163,16 @@ func (c *cursor) appendSymbol(s *step, v *column.Vector) {
 
 // appendDecimal takes the unscaled number in two's complement, high byte first.
 func (c *cursor) appendDecimal(v *column.Vector, unscaled []byte, scale int) {
-	for len(unscaled) > 8 && unscaled[0] == byte(int8(unscaled[1])>>7) {
-		unscaled = unscaled[1:]
-	}
-	var room [20]byte
-	var digits []byte
-	switch {
-	case len(unscaled) > mostDigits/2 || scale < -mostDigits || scale > mostDigits:
-		c.fail(fmt.Errorf("a decimal has more than %d digits", mostDigits))
-		return
+	start := len(v.Data)
+	switch t := v.Type.Logical(); {
+	case len(unscaled) > scaled.MaxDigits/2 || scale < -scaled.MaxDigits || scale > scaled.MaxDigits:
+		c.fail(fmt.Errorf("a decimal has more than %d digits", scaled.MaxDigits))
 	case len(unscaled) == 0:
 		c.fail(errors.New("a decimal has no bytes"))
-		return
-	case len(unscaled) <= 8:
-		n := int64(int8(unscaled[0]))
-		for _, b := range unscaled[1:] {
-			n = n<<8 | int64(b)
-		}
-		digits = strconv.AppendInt(room[:0], n, 10)
+	case t.Precision == 0 || scale < 0:
+		v.Data = scaled.AppendWideDecimal(v.Data, unscaled, scale)
 	default:
-		n := new(big.Int).SetBytes(unscaled)
-		if unscaled[0] >= 0x80 {
-			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(unscaled))))
-		}
-		digits = n.Append(nil, 10)
-	}
-	t, start := v.Type.Logical(), len(v.Data)
-	if t.Precision == 0 {
-		v.Data = column.AppendScaled(v.Data, digits, scale, max(scale, 0))
-	} else {
-		v.Data = column.AppendScaled(v.Data, digits, scale, t.Scale)
+		v.Data = scaled.Pad(scaled.AppendWideDecimal(v.Data, unscaled, scale), scale, t.Scale)
 	}
 	v.EndRow()
 	c.spent += len(v.Data) - start

@@ -54,7 +54,7 @@ type step struct {
 	// parts are the branches, or else the one step for an element, a choice or a default.
 	parts  []*step
 	fields []fieldStep
-	// choice is the field of a oneof.
+	// choice is the tag of a union, or -1 where it has one type besides null.
 	choice int
 	// symbols are what an enum's numbers stand for. One that the reader lacks is nil.
 	symbols  [][]byte
@@ -151,7 +151,7 @@ func (p *planner) planChoice(s *step, r *node) error {
 	}
 	choices, t := r.choices(), s.shape
 	if s.op, s.choice = opChoice, slices.Index(choices, branch); len(choices) > 1 {
-		t = t.Logical().Fields[s.choice].Type
+		t = t.Logical().Fields[1+s.choice].Type
 	} else {
 		s.choice = -1
 	}

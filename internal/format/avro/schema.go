@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/avro"
 
+	"github.com/marfil/marfil/internal/format/scaled"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -37,8 +38,6 @@ var kindNames = []string{"null", "boolean", "int", "long", "float", "double", "b
 const (
 	// mostTypes bounds what named types may multiply to.
 	mostTypes     = 1 << 18
-	mostChoices   = 256
-	mostDigits    = 1000
 	largestSchema = 16 << 20
 )
 
@@ -158,9 +157,7 @@ func (l linker) link(source *avro.SchemaNode, namespace string) (*node, error) {
 			return nil, fmt.Errorf("it comes to more than %d types", mostTypes)
 		}
 	}
-	if n.weight, n.logical = weight, n.logicalType(); len(n.choices()) > mostChoices {
-		return nil, fmt.Errorf("a union has more than %d branches", mostChoices)
-	}
+	n.weight, n.logical = weight, n.logicalType()
 	return n, nil
 }
 
@@ -249,7 +246,7 @@ func (n *node) logicalType() string {
 	t, fits := timeTypes[n.LogicalType]
 	switch n.LogicalType {
 	case decimalType:
-		fits = (n.kind == kindBytes || n.kind == kindFixed) && 0 <= n.Scale && n.Scale <= n.Precision && 0 < n.Precision && n.Precision <= mostDigits
+		fits = (n.kind == kindBytes || n.kind == kindFixed) && 0 <= n.Scale && n.Scale <= n.Precision && 0 < n.Precision && n.Precision <= scaled.MaxDigits
 	case bigDecimalType:
 		fits = n.kind == kindBytes
 	case uuidType:

@@ -1,8 +1,7 @@
 package avro
 
 import (
-	"slices"
-
+	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -68,7 +67,7 @@ func (s shaper) logical(n *node) *shape.Type {
 	return &t
 }
 
-// union names each of several branches as Avro's JSON does, but for its namespace.
+// union counts only the branches that are not null, as Hive does.
 func (s shaper) union(n *node) (t *shape.Type) {
 	choices := n.choices()
 	switch len(choices) {
@@ -77,24 +76,14 @@ func (s shaper) union(n *node) (t *shape.Type) {
 	case 1:
 		t = s.of(choices[0])
 	default:
-		t = &shape.Type{Kind: shape.Decoder, Codec: shape.CodecOneOf, View: shape.Of(shape.Struct)}
-		for _, choice := range choices {
-			name := branchName(choice)
-			if choice.isNamed() && slices.ContainsFunc(choices, func(other *node) bool { return other != choice && branchName(other) == name }) {
-				name = choice.Namespace + "." + name
-			}
-			t.View.Fields = append(t.View.Fields, shape.Field{Name: name, Type: optional(s.of(choice))})
+		types := make([]*shape.Type, len(choices))
+		for i, choice := range choices {
+			types[i] = s.of(choice)
 		}
+		t = format.TaggedUnion(types)
 	}
 	if len(choices) < len(n.parts) {
 		return optional(t)
 	}
 	return t
-}
-
-func branchName(n *node) string {
-	if n.isNamed() {
-		return lastName(n.Name)
-	}
-	return kindNames[n.kind]
 }

@@ -92,7 +92,7 @@ func (c *cursor) value(s *step, value *datum.Value) {
 			for i := range c.makeItems(s, value) {
 				value.Items[i].Null = true
 			}
-			value.Int, value = int64(s.choice), &value.Items[s.choice]
+			value.Items[0], value = datum.Value{Int: int64(s.choice)}, &value.Items[1+s.choice]
 		}
 		c.value(s.parts[0], value)
 	case opDefault:

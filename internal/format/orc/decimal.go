@@ -3,9 +3,9 @@ package orc
 import (
 	"errors"
 	"fmt"
-	"math/big"
-	"strconv"
+	"slices"
 
+	"github.com/marfil/marfil/internal/format/scaled"
 	"github.com/marfil/marfil/internal/types/column"
 	"github.com/marfil/marfil/internal/types/shape"
 )
@@ -24,7 +24,6 @@ func (d *decoder) decimals(t *shape.Type) valueReader {
 		return d.shortDecimals(t.Scale)
 	}
 	stored, storedScales := d.stripe.stream(d.node, dataStream), d.stripe.integers(d.node, secondaryStream, true)
-	var room []byte
 	return func(v *column.Vector, s span) error {
 		scales, err := d.readScratch(storedScales, s.values)
 		if err != nil {
@@ -36,11 +35,10 @@ func (d *decoder) decimals(t *shape.Type) valueReader {
 				storedScales.fail(fmt.Errorf("a decimal has the scale %d", scale))
 				return storedScales.check()
 			}
-			if room = appendUnscaled(room[:0], stored); stored.err != nil {
+			before := len(v.Data)
+			if v.Data = appendDecimal(v.Data, stored, int(scale), t.Scale); stored.err != nil {
 				return stored.check()
 			}
-			before := len(v.Data)
-			v.Data = column.AppendScaled(v.Data, room, int(scale), t.Scale)
 			if ends[i] = len(v.Data); d.spend(ends[i]-before) != nil {
 				return errBudget
 			}
@@ -55,9 +53,8 @@ func (d *decoder) shortDecimals(scale int) valueReader {
 	return func(v *column.Vector, s span) error {
 		unscaled, err := d.readScratch(stored, s.values)
 		start, ends := len(v.Data), extend(&v.Offsets, s.rows)
-		var room [20]byte
 		for i, n := range unscaled {
-			v.Data = column.AppendScaled(v.Data, strconv.AppendInt(room[:0], n, 10), scale, scale)
+			v.Data = scaled.AppendDecimal(v.Data, n, scale)
 			ends[i] = len(v.Data)
 		}
 		spreadEnds(ends, start, s)
@@ -65,32 +62,39 @@ func (d *decoder) shortDecimals(scale int) valueReader {
 	}
 }
 
-// appendUnscaled appends the sign and digits of a varint of any length.
-func appendUnscaled(dst []byte, stored *stream) []byte {
-	in := stored.window(longestDecimal)
+// appendDecimal spells the next varint, of any length, over ten to the scale.
+func appendDecimal(dst []byte, stored *stream, scale, columnScale int) []byte {
 	const longestInt64 = 9
-	if n, size := varint(in, 0, true); size > 0 && size <= longestInt64 {
-		stored.unread = in[size:]
-		return strconv.AppendInt(dst, n, 10)
+	in := stored.window(longestDecimal)
+	n, size := varint(in, 0, true)
+	if size > 0 && size <= longestInt64 {
+		dst, stored.unread = scaled.AppendDecimal(dst, n, max(scale, 0)), in[size:]
+	} else {
+		var room [longestDecimal]byte
+		dst = scaled.AppendWideDecimal(dst, readWide(&room, stored), max(scale, 0))
 	}
-	size := 0
-	for size < min(len(in), longestDecimal) && in[size] >= 0x80 {
-		size++
+	for ; scale < 0 && (n != 0 || size != 1); scale++ {
+		dst = append(dst, '0')
 	}
-	if size == len(in) {
-		stored.fail(errShort)
-		return dst
-	} else if size == longestDecimal {
+	return scaled.Pad(dst, max(scale, 0), columnScale)
+}
+
+// readWide returns the next varint as big-endian bytes, in two's complement.
+func readWide(room *[longestDecimal]byte, stored *stream) []byte {
+	in := stored.unread[:min(len(stored.unread), longestDecimal)]
+	size := 1 + slices.IndexFunc(in, func(b byte) bool { return b < 0x80 })
+	if size == 0 {
 		stored.fail(errors.New("a decimal has no end"))
-		return dst
+		return nil
 	}
-	var n, group big.Int
-	for i := size; i >= 0; i-- {
-		n.Or(n.Lsh(&n, 7), group.SetInt64(int64(in[i]&0x7f)))
+	stored.unread = stored.unread[size:]
+	sign, at := -(in[0] & 1), len(room)-1
+	bits, count := uint(in[0]&0x7f)>>1, 6
+	for _, b := range in[1:size] {
+		if bits, count = bits|uint(b&0x7f)<<count, count+7; count >= 8 {
+			room[at], at, bits, count = byte(bits)^sign, at-1, bits>>8, count-8
+		}
 	}
-	if n.Rsh(&n, 1); in[0]&1 == 1 {
-		n.Not(&n)
-	}
-	stored.unread = in[size+1:]
-	return n.Append(dst, 10)
+	room[at] = byte(bits) ^ sign
+	return room[at:]
 }

@@ -11,6 +11,7 @@ import (
 	"math/big"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -28,10 +29,6 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func load(path string) tabletest.File {
-	return tabletest.File{Format: Format, Content: must(os.ReadFile(path))}
-}
-
 func decoderOf(r io.Reader) *json.Decoder {
 	d := json.NewDecoder(r)
 	d.UseNumber()
@@ -47,10 +44,11 @@ func TestApacheExamples(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			file := load(strings.TrimSuffix(path, "jsn.gz") + "orc")
-			columns := must(file.Open()).Header().Columns
+			table := tabletest.Table{Format: Format}
+			rows := must(table.Read(must(os.ReadFile(strings.TrimSuffix(path, "jsn.gz") + "orc"))))
+			columns := table.Header.Columns
 			expected := decoderOf(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(path))))))
-			for i, row := range must(file.Rows()) {
+			for i, row := range slices.Collect(strings.Lines(rows)) {
 				var got, want any
 				if err := expected.Decode(&want); err != nil {
 					t.Fatalf("row %d: %v", i+1, err)
@@ -70,9 +68,8 @@ func TestApacheExamples(t *testing.T) {
 
 // agrees compares our JSON with that of the C++ reader.
 func agrees(t *shape.Type, got, want any) bool {
-	if t.Kind == shape.Optional && t.Elem.Codec == shape.CodecOneOf && want != nil {
-		union := want.(map[string]any)
-		want = map[string]any{fmt.Sprint("field", union["tag"]): union["value"]}
+	if union, _ := want.(map[string]any); union["tag"] != nil {
+		want = map[string]any{"tag": union["tag"], fmt.Sprint("field", union["tag"]): union["value"]}
 	}
 	if t = t.Logical(); got == nil || want == nil {
 		return got == want

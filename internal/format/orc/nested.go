@@ -12,7 +12,7 @@ func (d *decoder) nested(t *shape.Type) (valueReader, error) {
 	parts := make([]*decoder, len(d.node.children))
 	for i, child := range d.node.children {
 		var err error
-		if parts[i], err = d.newDecoder(child, partType(t, i)); err != nil {
+		if parts[i], err = d.newDecoder(child, d.node.partType(t, i)); err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +59,7 @@ func (d *decoder) collections(parts []*decoder) valueReader {
 func (d *decoder) mapsAsJSON(t *shape.Type, read valueReader) valueReader {
 	maps := &column.Vector{
 		Type: t, Storage: column.Map, Offsets: []int{0},
-		Children: []*column.Vector{column.New(partType(t, 0)), column.New(partType(t, 1))},
+		Children: []*column.Vector{column.New(d.node.partType(t, 0)), column.New(d.node.partType(t, 1))},
 	}
 	class := datum.ForType("", t)
 	class.Limits = d.limits.Values()
@@ -86,7 +86,7 @@ func (d *decoder) unions(choices []*decoder) valueReader {
 	stored := d.stripe.numbers(d.node, dataStream, (*numbers).byteRun, false)
 	var absent []bool
 	return func(v *column.Vector, s span) error {
-		tags := extend(&v.Ints, s.rows)
+		tags := extend(&v.Children[0].Ints, s.rows)
 		stored.read(tags[:s.values])
 		for i := range tags[:s.values] {
 			if tags[i] &= 0xff; tags[i] >= int64(len(choices)) {
@@ -100,7 +100,7 @@ func (d *decoder) unions(choices []*decoder) valueReader {
 			for row, tag := range tags {
 				absent[row] = tag != int64(i) || s.nulls != nil && s.nulls[row]
 			}
-			err = choices[i].read(v.Children[i], s.rows, absent)
+			err = choices[i].read(v.Children[1+i], s.rows, absent)
 		}
 		return err
 	}

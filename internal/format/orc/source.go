@@ -199,13 +199,15 @@ func (r *reader) need(n *node, t *shape.Type) {
 	r.needed[n.id] = true
 	r.zoned = r.zoned || (n.kind == kindTimestamp || n.kind == kindInstant) && t.Logical().Local
 	for i, child := range n.children {
-		r.need(child, partType(t, i))
+		r.need(child, n.partType(t, i))
 	}
 }
 
-// partType returns the type of a nested type's part.
-func partType(t *shape.Type, i int) *shape.Type {
+// partType returns the type of a part of the column, whose own type is t.
+func (n *node) partType(t *shape.Type, i int) *shape.Type {
 	switch t = t.Logical(); {
+	case n.kind == kindUnion:
+		return t.Fields[1+i].Type
 	case t.Kind == shape.Struct:
 		return t.Fields[i].Type
 	case t.Kind == shape.Map && i == 0:

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -221,10 +222,11 @@ func (n *node) shape() *shape.Type {
 			t.Fields = append(t.Fields, shape.Field{Name: child.name, Type: optional(child.shape())})
 		}
 	case kindUnion:
-		for _, child := range n.children {
-			t.Fields = append(t.Fields, shape.Field{Name: child.name, Type: optional(optional(child.shape()))})
+		choices := make([]*shape.Type, len(n.children))
+		for i, child := range n.children {
+			choices[i] = child.shape()
 		}
-		t = &shape.Type{Kind: shape.Decoder, Codec: shape.CodecOneOf, View: t}
+		t = format.TaggedUnion(choices)
 	}
 	return t
 }
