@@ -90,7 +90,7 @@ func (r *rows[T]) Splits(ctx context.Context, env *task.Env) ([]task.Split, erro
 	return splits, nil
 }
 
-func (r *rows[T]) Open(ctx context.Context, _ *task.Env, split task.Split) (task.RecordReader[int64, T], error) {
+func (r *rows[T]) Open(ctx context.Context, env *task.Env, split task.Split) (task.RecordReader[int64, T], error) {
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -98,9 +98,13 @@ func (r *rows[T]) Open(ctx context.Context, _ *task.Env, split task.Split) (task
 	if err != nil {
 		return nil, err
 	}
+	spelling := env.Conf.String(property.JSONBytes, "")
+	if err := database.CheckSpelling(spelling); err != nil {
+		return nil, err
+	}
 	reader := &rowReader[T]{path: split.Path, columns: part.Columns}
 	for _, f := range r.fields {
-		reader.setters = append(reader.setters, f.Setter())
+		reader.setters = append(reader.setters, f.Setter(spelling))
 	}
 	if reader.rows, err = r.source.Open(ctx, part); err != nil {
 		return nil, err

@@ -47,16 +47,6 @@
       <artifactId>hadoop-minicluster</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
-    <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-minikdc</artifactId>
-      <version>${hadoop.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-streaming</artifactId>
-      <version>${hadoop.version}</version>
-    </dependency>
     <!-- Codecs that Hadoop otherwise takes from native libraries, or leaves to the installation. -->
     <dependency>
       <groupId>io.airlift</groupId>
@@ -80,4 +70,28 @@
       <version>4.11.0</version>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Other versions only run jobs, and do not all publish these. -->
+    <profile>
+      <id>usual-version</id>
+      <activation>
+        <property>
+          <name>!hadoop.version</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-minikdc</artifactId>
+          <version>${hadoop.version}</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-streaming</artifactId>
+          <version>${hadoop.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

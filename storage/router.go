@@ -13,7 +13,7 @@ import (
 var schemes sync.Map // scheme in lower case to FileSystem
 
 // packages names the package that registers each of our schemes.
-var packages = map[string]string{"hdfs": "hdfs", "s3": "s3", "s3a": "s3"}
+var packages = map[string]string{"hdfs": "hdfs", "s3": "s3", "s3a": "s3", "s3n": "s3"}
 
 // Register makes [Default] pass the URIs of a scheme to fsys, whole. It is
 // meant for a package's init function, so fsys should connect at first use.
@@ -41,7 +41,7 @@ func route(path string) (FileSystem, error) {
 	if pkg, ok := packages[scheme]; ok {
 		return nil, fmt.Errorf(`this program cannot reach %s:// paths: add import _ "github.com/marfil/marfil/storage/%s"`, scheme, pkg)
 	}
-	return nil, fmt.Errorf("no file system is known for %s:// paths; marfil has file://, hdfs://, s3:// and s3a://", scheme)
+	return nil, fmt.Errorf("no file system is known for %s:// paths; marfil has file://, hdfs://, s3://, s3a:// and s3n://", scheme)
 }
 
 // routed calls op on the file system of path.

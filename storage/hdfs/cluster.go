@@ -40,7 +40,7 @@ type cluster struct {
 func (cs *clusters) get(ctx context.Context, authority string) (*cluster, error) {
 	// A program may point its environment at another cluster between jobs.
 	id := authority
-	for _, name := range []string{"HADOOP_CONF_DIR", "HADOOP_USER_NAME", "KRB5CCNAME", "KRB5_CLIENT_KTNAME", "KRB5KEYTAB", "KRB5PRINCIPAL"} {
+	for _, name := range []string{"HADOOP_CONF_DIR", "HADOOP_USER_NAME", "KRB5CCNAME", "KRB5_CLIENT_KTNAME", "KRB5KEYTAB", "KRB5PRINCIPAL", tokenVariable} {
 		id += "\x00" + os.Getenv(name)
 	}
 	cs.mu.Lock()
@@ -60,7 +60,7 @@ func (cs *clusters) get(ctx context.Context, authority string) (*cluster, error)
 }
 
 func connect(ctx context.Context, authority string) (*cluster, error) {
-	s, err := loadSettings(authority)
+	s, err := loadSettings(ctx, authority)
 	if err != nil {
 		return nil, err
 	}
@@ -168,6 +168,9 @@ func explain(err error) error {
 	}
 	if isException(err, "ParentNotDirectoryException") {
 		return syscall.ENOTDIR
+	}
+	if strings.Contains(err.Error(), "unexpected key size from KMS") {
+		return fmt.Errorf("%w: an encryption zone whose key has more than 128 bits; run the job with --cluster yarn", errors.ErrUnsupported)
 	}
 	if remote, ok := errors.AsType[remoteError](err); ok {
 		message, _, _ := strings.Cut(remote.Message(), "\n")

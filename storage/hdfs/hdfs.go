@@ -9,8 +9,8 @@
 // used.
 //
 // With simple authentication the user is HADOOP_USER_NAME or the login name.
-// With Kerberos it is the owner of the keytab in KRB5_CLIENT_KTNAME or
-// KRB5KEYTAB, or else of the ticket cache.
+// With Kerberos it is the owner of a token in HADOOP_TOKEN_FILE_LOCATION, of the
+// keytab in KRB5_CLIENT_KTNAME or KRB5KEYTAB, or else of the ticket cache.
 //
 // Erasure-coded files can be neither read nor written.
 package hdfs
@@ -78,11 +78,6 @@ func (f file) stat(ctx context.Context) (*hdfs.FileStatus, error) {
 	return info.Sys().(*hdfs.FileStatus), nil
 }
 
-func describe(uri string, info fs.FileInfo) storage.Info {
-	status := info.Sys().(*hdfs.FileStatus)
-	return storage.Info{Path: uri, Size: info.Size(), Dir: info.IsDir(), BlockSize: int64(status.GetBlocksize()), Version: version(status, info.Size())}
-}
-
 func version(status *hdfs.FileStatus, size int64) string {
 	id := strconv.FormatUint(status.GetFileId(), 10)
 	if status.GetBlocksize() == 0 { // a directory
@@ -97,7 +92,7 @@ func (f *fileSystem) Stat(ctx context.Context, uri string) (storage.Info, error)
 		if err != nil {
 			return storage.Info{}, err
 		}
-		return describe(uri, info), nil
+		return t.describe(ctx, info, true), nil
 	})
 }
 
@@ -114,10 +109,10 @@ func (f *fileSystem) List(ctx context.Context, dir string) ([]storage.Info, erro
 			}
 			return opened.Readdir(0)
 		})
-		infos := make([]storage.Info, len(entries))
-		for i, entry := range entries {
-			infos[i] = describe(storage.Join(dir, entry.Name()), entry)
+		if err != nil {
+			return nil, err
 		}
+		infos, err := t.describeAll(ctx, entries)
 		slices.SortFunc(infos, func(a, b storage.Info) int { return strings.Compare(a.Path, b.Path) })
 		return infos, err
 	})

@@ -35,6 +35,10 @@ func TestHighlyAvailableCluster(t *testing.T) {
 		{"commands", func(t *testing.T, _ *miniHDFS) { commands.Run(t, "hdfs://main/commands") }},
 		{"names of the cluster", testNames},
 		{"erasure coding", testErasureCoding},
+		{"file still open", testOpenFile},
+		{"late block reports", testLateReports},
+		{"default ACL", testDefaultACL},
+		{"long encryption key", testLongKey},
 		{"racing processes", testRacingProcesses},
 		{"killed run", testKilledRun},
 		{"lease of another machine", testForeignLease},
@@ -224,12 +228,14 @@ func TestKerberos(t *testing.T) {
 	_, err := storage.Default().Stat(t.Context(), "hdfs:///")
 	st.WantMessage(t, err, "run kinit")
 
-	for _, login := range []struct{ user, variable, file string }{
-		{"keytab-user", "KRB5_CLIENT_KTNAME", "user.keytab"},
-		{"cache-user", "KRB5CCNAME", "user.cache"},
+	c.order(t, "token", filepath.Join(c.dir, "tokens"))
+	for _, login := range []struct{ user, variable, prefix, file string }{
+		{"keytab-user", "KRB5_CLIENT_KTNAME", "FILE:", "user.keytab"},
+		{"cache-user", "KRB5CCNAME", "FILE:", "user.cache"},
+		{"hdfs", "HADOOP_TOKEN_FILE_LOCATION", "", "tokens"},
 	} {
 		t.Run(login.user, func(t *testing.T) {
-			t.Setenv(login.variable, "FILE:"+filepath.Join(c.dir, login.file))
+			t.Setenv(login.variable, login.prefix+filepath.Join(c.dir, login.file))
 			dir, data := "/"+login.user+"/out", st.Random(1<<20+100)
 			st.Must(t, st.Stage(t, "hdfs://"+dir, commit.Fail, map[string]string{"part": string(data)}).Commit(t.Context()))
 			st.WantTree(t, "hdfs://"+dir, map[string]string{"part": string(data), "_SUCCESS": ""})

@@ -10,6 +10,7 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 
 	"github.com/marfil/marfil/internal/fs/fsext"
+	"github.com/marfil/marfil/internal/fs/pin"
 )
 
 const (
@@ -35,24 +36,29 @@ type reader struct {
 
 func (f *fileSystem) Open(ctx context.Context, uri string) (io.ReadSeekCloser, error) {
 	return at(ctx, f, "open", uri, func(t file) (io.ReadSeekCloser, error) {
-		stream, status, err := t.open(ctx)
+		r, err := t.open(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return &reader{ctx: ctx, file: t, status: status, size: int64(status.GetLength()), stream: stream}, nil
+		return r, nil
 	})
 }
 
-func (f file) open(ctx context.Context) (*hdfs.FileReader, *hdfs.FileStatus, error) {
+// open connects to no datanode for a closed file, so its result may be dropped unread.
+func (f file) open(ctx context.Context) (*reader, error) {
 	stream, err := call(ctx, f.cluster, func() (*hdfs.FileReader, error) { return f.client.Open(f.name) })
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if stream.Stat().IsDir() {
-		return nil, nil, errors.New("is a directory")
+		return nil, errors.New("is a directory")
 	}
-	status := stream.Stat().Sys().(*hdfs.FileStatus)
-	return stream, status, refuseErasureCoding(status)
+	r := &reader{ctx: ctx, file: f, status: stream.Stat().Sys().(*hdfs.FileStatus), stream: stream}
+	if err := refuseErasureCoding(r.status); err != nil {
+		return nil, err
+	}
+	r.size, err = call(ctx, f.cluster, func() (int64, error) { return flushedLength(stream) })
+	return r, err
 }
 
 func refuseErasureCoding(status *hdfs.FileStatus) error {
@@ -96,14 +102,14 @@ func (r *reader) position() error {
 		return context.Cause(r.ctx)
 	}
 	if r.stream == nil {
-		stream, status, err := r.open(r.ctx)
+		again, err := r.open(r.ctx)
 		if err != nil {
 			return err
 		}
-		if status.GetFileId() != r.status.GetFileId() {
-			return errors.New("the file was replaced while it was being read")
+		if again.status.GetFileId() != r.status.GetFileId() || again.size < r.size {
+			return pin.ErrChanged
 		}
-		r.stream = stream
+		r.stream = again.stream
 	}
 	if _, err := r.stream.Seek(r.offset, io.SeekStart); err != nil {
 		return err

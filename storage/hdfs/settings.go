@@ -2,13 +2,13 @@ package hdfs
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net"
 	"os"
 	"os/user"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +17,7 @@ import (
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
 	"github.com/marfil/marfil/internal/conf/bytesize"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/fs/fsext"
 	"github.com/marfil/marfil/internal/fs/idleconn"
 )
@@ -26,16 +27,18 @@ const defaultPort = "8020"
 // settings is what Hadoop's configuration says about one cluster.
 type settings struct {
 	options hdfs.ClientOptions
+	service string // the name service or namenode
 	hint    string // for a failure to connect
 
 	blockSize    int64 // of new files; 0 leaves it to the namenode
 	replication  int   // likewise
 	umask        fs.FileMode
+	inheritsACLs bool
 	patience     time.Duration // with an outage
 	silenceLimit time.Duration
 }
 
-func loadSettings(authority string) (settings, error) {
+func loadSettings(ctx context.Context, authority string) (settings, error) {
 	conf, err := hadoopconf.LoadFromEnvironment()
 	if err != nil {
 		return settings{}, fmt.Errorf("read Hadoop's configuration: %w", err)
@@ -47,8 +50,11 @@ func loadSettings(authority string) (settings, error) {
 	}
 	s.options.NamenodeDialFunc = idleconn.Dialer(s.silenceLimit)
 	s.options.DatanodeDialFunc = s.options.NamenodeDialFunc
+	s.inheritsACLs = !strings.EqualFold(conf["dfs.namenode.posix.acl.inheritance.enabled"], "false")
 	if s.options.KerberosClient != nil {
-		s.options.KerberosClient, err = kerberosClient()
+		if s.options.Token, err = delegationToken(ctx, s.service, s.options.Addresses); s.options.Token == nil && err == nil {
+			s.options.KerberosClient, err = kerberosClient()
+		}
 		return s, err
 	}
 	if s.options.User = os.Getenv("HADOOP_USER_NAME"); s.options.User == "" {
@@ -64,31 +70,12 @@ func loadSettings(authority string) (settings, error) {
 // resolveValues trims the values, and expands ${property} and ${env.NAME} in
 // them as Hadoop does and the client does not.
 func resolveValues(conf hadoopconf.HadoopConf) hadoopconf.HadoopConf {
-	const maxDepth = 20 // Hadoop's
-	variable := regexp.MustCompile(`\$\{[^}$ ]+\}`)
 	trimmed, resolved := hadoopconf.HadoopConf{}, hadoopconf.HadoopConf{}
 	for name, value := range conf {
 		trimmed[strings.TrimSpace(name)] = strings.TrimSpace(value)
 	}
 	for name, value := range trimmed {
-		for range maxDepth {
-			ref := variable.FindString(value)
-			if ref == "" {
-				break
-			}
-			key := ref[2 : len(ref)-1]
-			replacement, ok := trimmed[key]
-			if env, isEnv := strings.CutPrefix(key, "env."); isEnv {
-				env, fallback, hasFallback := strings.Cut(env, ":-")
-				replacement = cmp.Or(os.Getenv(env), fallback)
-				ok = hasFallback || replacement != ""
-			}
-			if !ok {
-				break
-			}
-			value = strings.Replace(value, ref, replacement, 1)
-		}
-		resolved[name] = value
+		resolved[name] = property.Expand(value, trimmed)
 	}
 	return resolved
 }
@@ -112,7 +99,7 @@ func (s *settings) findNamenodes(conf hadoopconf.HadoopConf, authority string) e
 			addresses[i] = address + ":" + defaultPort
 		}
 	}
-	s.options.Addresses = addresses
+	s.service, s.options.Addresses = authority, addresses
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/colinmarc/hdfs/v2"
@@ -48,16 +49,33 @@ func (f file) create(ctx context.Context) (*hdfs.FileWriter, error) {
 	}
 	// A request that was left running could make the file after the clean-up.
 	return call(context.WithoutCancel(ctx), f.cluster, func() (*hdfs.FileWriter, error) {
+		umask := f.umaskIn(path.Dir(f.name))
 		for tries := 1; ; tries++ {
-			stream, err := f.client.CreateFile(f.name, f.replication, f.blockSize, 0o666&^f.umask)
+			stream, err := f.client.CreateFile(f.name, f.replication, f.blockSize, 0o666&^umask)
 			if !errors.Is(err, fs.ErrNotExist) || tries == 20 {
 				return stream, err
 			}
-			if err := f.client.MkdirAll(path.Dir(f.name), 0o777&^f.umask); err != nil {
+			if err := f.client.MkdirAll(path.Dir(f.name), 0o777&^umask); err != nil {
 				return nil, err
 			}
 		}
 	})
+}
+
+// umaskIn returns the umask for what is made in dir, or in the nearest folder
+// above it that exists. As in POSIX, a default ACL takes the umask's place.
+func (c *cluster) umaskIn(dir string) fs.FileMode {
+	if !c.inheritsACLs {
+		return c.umask
+	}
+	acl, err := c.client.GetAclStatus(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && dir != "/":
+		return c.umaskIn(path.Dir(dir))
+	case err == nil && slices.ContainsFunc(acl.Entries, func(e hdfs.AclEntry) bool { return e.Scope == hdfs.AclDefaultScope }):
+		return 0
+	}
+	return c.umask // also where ACLs are switched off
 }
 
 func (f *fileSystem) Append(ctx context.Context, uri string) (io.WriteCloser, error) {
@@ -88,7 +106,7 @@ func (w *writer) Write(p []byte) (n int, _ error) {
 				break
 			}
 		}
-		sent, err := w.stream.Write(p[n : n+int(take)])
+		sent, err := w.send(p[n : n+int(take)])
 		n += sent
 		w.offset += int64(sent)
 		if w.fail("write", err) == nil && w.offset%w.blockSize == 0 {
@@ -96,6 +114,29 @@ func (w *writer) Write(p []byte) (n int, _ error) {
 		}
 	}
 	return n, w.err
+}
+
+// send writes within one block. The namenode starts a block only when it has
+// heard from a datanode of the last but one. The client forgets its last block
+// in asking, so each try starts from a copy that remembers.
+func (w *writer) send(p []byte) (n int, err error) {
+	before := *w.stream
+	w.awaitReports(w.ctx, func() (late bool) {
+		*w.stream = before
+		n, err = w.stream.Write(p)
+		return n == 0 && isException(err, "NotReplicatedYetException")
+	})
+	return n, err
+}
+
+// awaitReports repeats try while it finds the datanodes' block reports late.
+func (w *writer) awaitReports(ctx context.Context, try func() (late bool)) {
+	deadline := time.Now().Add(w.silenceLimit)
+	for pause := time.Millisecond; try() && time.Now().Before(deadline); pause = min(2*pause, time.Second) {
+		if fsext.Sleep(ctx, pause) != nil {
+			return
+		}
+	}
 }
 
 func (w *writer) fail(verb string, err error) error {
@@ -127,13 +168,16 @@ func (w *writer) Close() error {
 		_ = w.stream.Close()
 		return w.fail("close", err)
 	}
-	// The namenode may not yet have heard of the last block from a datanode.
-	deadline := time.Now().Add(w.silenceLimit)
-	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
-		err := w.stream.Close()
-		if !hdfs.IsErrReplicating(err) || time.Now().After(deadline) {
-			return w.fail("close", err)
+	var err error
+	before := *w.stream
+	w.awaitReports(ctx, func() (late bool) {
+		if err = w.stream.Close(); hdfs.IsErrReplicating(err) {
+			// If an earlier block was late, the namenode must be told the last one again.
+			if again := before; again.Close() == nil {
+				err = nil
+			}
 		}
-		_ = fsext.Sleep(ctx, pause)
-	}
+		return hdfs.IsErrReplicating(err)
+	})
+	return w.fail("close", err)
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/marfil/marfil/internal/fs/commit"
 	st "github.com/marfil/marfil/internal/testing/storagetest"
 	"github.com/marfil/marfil/storage"
 )
@@ -89,4 +90,10 @@ func TestPartsStayWithinLimits(t *testing.T) {
 	if total < 5<<40 {
 		t.Errorf("the parts hold only %d bytes", total)
 	}
+}
+
+func TestDirectoryBucketsTakeNoOutput(t *testing.T) {
+	mock(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("asked for %s", r.URL) })
+	_, err := commit.BeginDir(t.Context(), storage.Default(), "s3://fast--usw2-az1--x-s3/out", commit.Options{})
+	st.WantMessage(t, err, "directory bucket")
 }

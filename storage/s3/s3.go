@@ -1,4 +1,4 @@
-// Package s3 adds s3:// and s3a:// paths to [storage.Default]. Import it for
+// Package s3 adds s3://, s3a:// and s3n:// paths to [storage.Default]. Import it for
 // that effect:
 //
 //	import _ "github.com/marfil/marfil/storage/s3"
@@ -29,8 +29,9 @@ import (
 
 func init() {
 	fsys := new(fileSystem)
-	storage.Register("s3", fsys)
-	storage.Register("s3a", fsys)
+	for _, scheme := range []string{"s3", "s3a", "s3n"} {
+		storage.Register(scheme, fsys)
+	}
 }
 
 type fileSystem struct{ buckets buckets }

@@ -38,6 +38,7 @@ func TestRealServer(t *testing.T) {
 		{"replacing race", testReplacingRace},
 		{"claims", testClaims},
 		{"changing object", testChangingObject},
+		{"scattered reads", testScatteredReads},
 		{"server stops", testServerStops}, // last, as it ends the server
 	} {
 		s.wantUploads(t, 0)
@@ -194,6 +195,30 @@ func testChangingObject(t *testing.T, _ *server) {
 	st.Must(t, st.StageFile(t, "s3://data/changing", commit.Replace, "other").Commit(t.Context()))
 	_, err = io.ReadAll(r)
 	st.WantMessage(t, err, "changed while it was being read")
+}
+
+func testScatteredReads(t *testing.T, s *server) {
+	const columns, pages, pageSize = 6, 20, 50_000
+	data := st.Random(columns * pages * pageSize)
+	st.Write(t, "s3n://data/scattered", string(data))
+	var requests atomic.Int32
+	s.misbehave(t, func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
+		requests.Add(1)
+		pass.ServeHTTP(w, r)
+	})
+	r, err := storage.Default().Open(t.Context(), "s3n://data/scattered")
+	st.Must(t, err)
+	got := make([]byte, len(data))
+	for i := range columns * pages {
+		offset := (i%columns*pages + i/columns) * pageSize
+		_, err := r.Seek(int64(offset), io.SeekStart)
+		st.Must(t, err)
+		_, err = io.ReadFull(r, got[offset:offset+pageSize])
+		st.Must(t, err)
+	}
+	if st.Must(t, r.Close()); string(got) != string(data) || requests.Load() > 10 {
+		t.Errorf("made %d requests for 6 MB; the bytes are right: %v", requests.Load(), string(got) == string(data))
+	}
 }
 
 func testServerStops(t *testing.T, s *server) {

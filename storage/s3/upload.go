@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"strings"
@@ -46,7 +47,19 @@ type upload struct {
 	closed  bool
 }
 
+// CheckWritable refuses a directory bucket, which Amazon marks by its name. It
+// takes no Content-MD5, and lists unfinished uploads by other rules.
+func (f *fileSystem) CheckWritable(path string) error {
+	if uri, _ := fsext.ParseURI(path); strings.HasSuffix(uri.Authority, "--x-s3") || strings.HasSuffix(uri.Authority, "--xa-s3") {
+		return fmt.Errorf("%w: writing to an S3 directory bucket; use a general purpose bucket", errors.ErrUnsupported)
+	}
+	return nil
+}
+
 func (f *fileSystem) Upload(ctx context.Context, path string) (fsext.Upload, error) {
+	if err := f.CheckWritable(path); err != nil {
+		return nil, err
+	}
 	o, err := f.locate(ctx, path)
 	if err != nil {
 		return nil, err

@@ -45,7 +45,7 @@ func Parse(rawURL string) (*Address, error) {
 	u, err := url.Parse(d.scheme + ":" + rest)
 	var settings url.Values
 	if err == nil {
-		settings, err = url.ParseQuery(u.RawQuery)
+		settings, err = url.ParseQuery(strings.ReplaceAll(u.RawQuery, "&amp;", "&")) // as pasted from Hadoop's XML
 	}
 	if err != nil || !strings.HasPrefix(rest, "//") || strings.Contains(rest, "#") || strings.Contains(u.EscapedPath()+u.RawQuery, "@") {
 		return nil, fmt.Errorf("the database URL is not of the form %s://USER:PASSWORD@HOST:PORT/DATABASE; "+
@@ -55,11 +55,12 @@ func Parse(rawURL string) (*Address, error) {
 	if name := u.User.Username(); name != "" {
 		shown.User = url.User(name)
 	}
-	a := &Address{dialect: d, shown: shown.String(), dsn: u.String()}
+	dsn := postgresDSN
 	if d == mysql {
-		a.dsn = mysqlDSN(u, settings)
+		dsn = mysqlDSN
 	}
-	return a, nil
+	parameters{settings}.fromJDBC(d)
+	return &Address{dialect: d, shown: shown.String(), dsn: dsn(u, parameters{settings})}, nil
 }
 
 // Redact returns a command-line argument without any database password.
@@ -74,7 +75,7 @@ func Redact(argument string) string {
 }
 
 func parseSQLite(rest string) (*Address, error) {
-	file, query, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "?")
+	file, query := cutSettings(strings.TrimPrefix(rest, "//"))
 	settings, err := url.ParseQuery(query)
 	if err != nil {
 		return nil, errors.New("the settings after ? in the sqlite: URL are malformed")
@@ -82,26 +83,49 @@ func parseSQLite(rest string) (*Address, error) {
 	if file == "" || file == ":memory:" {
 		return nil, errors.New("a sqlite: URL names a file, as in sqlite:shop.db")
 	}
+	for name := range settings {
+		// With no extension before it, the question mark may well be part of the name.
+		if filepath.Ext(file) == "" && !strings.HasPrefix(name, "_") && !slices.Contains(sqliteSettings, name) {
+			return nil, fmt.Errorf("SQLite has no setting %q; if the ? is part of the file's name, end the URL with ?mode=rwc", name)
+		}
+	}
 	return &Address{dialect: sqlite, shown: "sqlite:" + file, file: file, settings: settings}, nil
 }
 
-func mysqlDSN(u *url.URL, settings url.Values) string {
-	take := func(name string) string {
-		defer settings.Del(name)
-		return settings.Get(name)
+// sqliteSettings are SQLite's own. Those of its Go drivers start with an underscore.
+var sqliteSettings = []string{"cache", "immutable", "mode", "modeof", "nolock", "psow", "vfs"}
+
+// cutSettings parts a file's name from what follows its last question mark, if
+// that is of the form name=value.
+func cutSettings(rest string) (file, query string) {
+	mark := strings.LastIndexByte(rest, '?')
+	if name, _, isSetting := strings.Cut(rest[mark+1:], "="); mark < 0 || !isSetting || strings.ContainsAny(name, `/\`) {
+		return rest, ""
 	}
+	return rest[:mark], rest[mark+1:]
+}
+
+func postgresDSN(u *url.URL, settings parameters) string {
+	// Otherwise text passes as the bytes of the database's own encoding.
+	settings.offer("client_encoding", "UTF8")
+	u.RawQuery = strings.ReplaceAll(settings.Encode(), "+", "%20")
+	return u.String()
+}
+
+func mysqlDSN(u *url.URL, settings parameters) string {
 	password, _ := u.User.Password()
-	password = cmp.Or(take("password"), password, os.Getenv("MYSQL_PWD"))
-	user := cmp.Or(take("user"), u.User.Username())
+	password = cmp.Or(settings.take("password"), password, os.Getenv("MYSQL_PWD"))
+	user := cmp.Or(settings.take("user"), u.User.Username())
 	server := "tcp(" + u.Host + ")"
-	if socket := take("socket"); socket != "" {
+	if socket := settings.take("socket"); socket != "" {
 		server = "unix(" + socket + ")"
 	}
-	setDefaults(settings, map[string]string{
+	setDefaults(settings.Values, map[string]string{
 		"timeout":   "30s",
 		"time_zone": "'+00:00'",
-		// Otherwise a server may cut a value to fit its column, with only a warning.
-		"sql_mode": "CONCAT(@@sql_mode,',STRICT_ALL_TABLES')",
+		// Otherwise a server may cut a value to fit its column, with only a warning,
+		// take an id of 0 for a request to number the row, or store "" as NULL.
+		"sql_mode": "CONCAT(REPLACE(@@sql_mode,'EMPTY_STRING_IS_NULL',''),',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')",
 		// The server drops a reader that pauses for a minute, as a job that spills may.
 		"net_write_timeout": "86400",
 	})

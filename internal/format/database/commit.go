@@ -63,8 +63,8 @@ func (s *Stage) fill(ctx context.Context, conn *session, table string, create bo
 	if err := s.prepareTable(ctx, tx, table, create); err != nil {
 		return err
 	}
-	insert := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s WHERE attempt = %s ORDER BY n",
-		table, d.quoteAll(s.names), strings.Join(stagingColumns(len(s.names)), ", "), stage, d.placeholder(1))
+	insert := fmt.Sprintf("INSERT INTO %s (%s)%s SELECT %s FROM %s WHERE attempt = %s ORDER BY n",
+		table, d.quoteAll(s.names), d.givenKeys, strings.Join(stagingColumns(len(s.names)), ", "), stage, d.placeholder(1))
 	for _, attempt := range attempts {
 		if _, err := tx.ExecContext(ctx, insert, attemptID(attempt)); err != nil {
 			return err
@@ -102,6 +102,29 @@ func (s *Stage) prepareTable(ctx context.Context, tx querier, table string, crea
 	case mode == Refuse:
 		return ErrHasRows
 	}
+	if err := s.checkDependents(ctx, tx); err != nil {
+		return err
+	}
 	_, err = tx.ExecContext(ctx, "DELETE FROM "+table)
+	return err
+}
+
+// checkDependents refuses to replace rows whose deletion would reach into another table.
+func (s *Stage) checkDependents(ctx context.Context, q querier) error {
+	d := s.target.dialect
+	if s.target.Mode != Replace {
+		return nil
+	}
+	tables, err := list[string](ctx, q, d.dependents, d.locate(s.table)...)
+	for _, table := range tables {
+		rows, err := list[int](ctx, q, "SELECT 1 FROM "+table+" LIMIT 1")
+		if err != nil {
+			return fmt.Errorf("look at table %s, which refers to it: %w", table, err)
+		}
+		if len(rows) > 0 {
+			return fmt.Errorf("replacing its rows would delete or change those of table %s, which refers to it with an ON DELETE action; "+
+				"empty that table first, or append", table)
+		}
+	}
 	return err
 }

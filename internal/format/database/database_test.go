@@ -21,6 +21,12 @@ func TestDatabases(t *testing.T) {
 		}{
 			{"each row once", testEachRowOnce},
 			{"odd split columns", testOddSplitColumns},
+			{"indexed split columns", testIndexedSplitColumns},
+			{"generated keys", testGeneratedKeys},
+			{"no rounding", testNoRounding},
+			{"replace spares other tables", testReplaceSparesOtherTables},
+			{"other encoding", testOtherEncoding},
+			{"JDBC parameters", testJDBCParameters},
 			{"query", testQuery},
 			{"snapshot", testSnapshot},
 			{"bad rows", testBadRows},

@@ -28,6 +28,11 @@ type dialect struct {
 	maxParameters int
 	// tableExists and primaryKey take the arguments that locate returns.
 	tableExists, primaryKey string
+	// dependents lists the other tables whose rows go or change with a table's,
+	// quoted. It takes the same arguments.
+	dependents string
+	// givenKeys makes an INSERT keep the values of columns that number themselves.
+	givenKeys string
 	// tryLock, unlock and stagingTables serve to find what dead jobs left.
 	tryLock, unlock, stagingTables string
 }
@@ -40,6 +45,9 @@ var (
 		raw: "+%s", bound: "+%s",
 		tableExists: `SELECT count(*) FROM pragma_table_info(?2, coalesce(?1, 'main'))`,
 		primaryKey:  `SELECT name FROM pragma_table_info(?2, coalesce(?1, 'main')) WHERE pk > 0 ORDER BY pk`,
+		dependents: `SELECT printf('"%w"', t.name) FROM pragma_foreign_keys AS p, sqlite_schema AS t, pragma_foreign_key_list(t.name, coalesce(?1, 'main')) AS k
+			WHERE p.foreign_keys AND t.type = 'table' AND k."table" = ?2 COLLATE NOCASE AND t.name <> ?2 COLLATE NOCASE
+			AND k.on_delete NOT IN ('RESTRICT', 'NO ACTION')`,
 	}
 	postgres = &dialect{
 		name: "PostgreSQL", scheme: "postgres", drivers: []string{"pgx", "pgx/v5", "postgres"}, module: "github.com/jackc/pgx/v5/stdlib",
@@ -48,8 +56,12 @@ var (
 		tableExists: `SELECT count(to_regclass($1))`,
 		primaryKey: `SELECT a.attname FROM pg_index i JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY(i.indkey[0:i.indnkeyatts-1])
 			WHERE i.indrelid = to_regclass($1) AND i.indisprimary ORDER BY array_position(CAST(i.indkey AS int2[]), a.attnum)`,
-		tryLock: `SELECT pg_try_advisory_lock(hashtextextended($1, 0))`,
-		unlock:  `SELECT pg_advisory_unlock(hashtextextended($1, 0))`,
+		dependents: `WITH own AS (SELECT to_regclass($1) AS id UNION SELECT relid FROM pg_partition_tree(to_regclass($1)))
+			SELECT CAST(CAST(conrelid AS regclass) AS text) FROM pg_constraint
+			WHERE confrelid IN (SELECT id FROM own) AND conrelid NOT IN (SELECT id FROM own) AND confdeltype IN ('c', 'n', 'd')`,
+		givenKeys: " OVERRIDING SYSTEM VALUE",
+		tryLock:   `SELECT pg_try_advisory_lock(hashtextextended($1, 0))`,
+		unlock:    `SELECT pg_advisory_unlock(hashtextextended($1, 0))`,
 		stagingTables: `SELECT tablename FROM pg_tables
 			WHERE schemaname = coalesce($1, current_schema()) AND starts_with(tablename, $2)`,
 	}
@@ -60,6 +72,9 @@ var (
 		tableExists: `SELECT count(*) FROM information_schema.tables WHERE table_schema = coalesce(?, database()) AND table_name = ?`,
 		primaryKey: `SELECT column_name FROM information_schema.key_column_usage
 			WHERE table_schema = coalesce(?, database()) AND table_name = ? AND constraint_name = 'PRIMARY' ORDER BY ordinal_position`,
+		dependents: "SELECT concat('`', replace(constraint_schema, '`', '``'), '`.`', replace(table_name, '`', '``'), '`')" + `
+			FROM information_schema.referential_constraints WHERE unique_constraint_schema = coalesce(?, database()) AND referenced_table_name = ?
+			AND (constraint_schema, table_name) <> (unique_constraint_schema, referenced_table_name) AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')`,
 		tryLock: `SELECT coalesce(get_lock(?, 0), 0)`,
 		unlock:  `SELECT release_lock(?)`,
 		stagingTables: `SELECT table_name FROM information_schema.tables

@@ -26,6 +26,7 @@ type Loader struct {
 	attempt int64
 	// binary marks the columns that would read backslashes in a string as escapes.
 	binary []bool
+	grains []grain
 	// pending holds the values of whole staging rows, of about size bytes.
 	pending []any
 	size    int
@@ -49,6 +50,9 @@ func (t *Target) Load(ctx context.Context, token, attempt string) (*Loader, erro
 	l := &Loader{target: t, conn: conn, stage: stage, attempt: attemptID(attempt)}
 	columns := strings.Join(stagingColumns(len(t.Columns)), ", ")
 	described, err := (&Source{Address: address, Query: "SELECT " + columns + " FROM " + stage}).describe(ctx, conn)
+	if err == nil {
+		l.grains, err = t.dialect.grains(ctx, conn, stage, described)
+	}
 	if err != nil {
 		conn.end()
 		return nil, t.wrap(err)
@@ -88,6 +92,9 @@ func (l *Loader) Add(ctx context.Context, row []any) error {
 
 // bind returns the form in which the driver stores a value unchanged.
 func (l *Loader) bind(column int, value any) (any, error) {
+	if err := l.grains[column].check(value); err != nil {
+		return nil, err
+	}
 	d := l.target.dialect
 	switch v := value.(type) {
 	case string:

@@ -3,6 +3,7 @@ package database
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"encoding/gob"
 	"fmt"
 	"reflect"
@@ -200,7 +201,7 @@ func (s *Source) plan(ctx context.Context, q querier, cut Cut) ([]*Range, error)
 	}
 	whole.SplitBy = columns[i]
 	whole.OrderBy = slices.Insert(slices.DeleteFunc(whole.OrderBy, func(name string) bool { return name == columns[i] }), 0, columns[i])
-	bounds, values, nulls, err := s.findBounds(ctx, q, whole.SplitBy, cut.Ranges)
+	bounds, values, nulls, err := s.findBounds(ctx, q, described[i], cut.Ranges)
 	if err != nil {
 		return nil, fmt.Errorf("cannot split by %s: %w", whole.SplitBy, err)
 	}
@@ -234,9 +235,13 @@ func findColumns(columns, wanted []string) ([]string, error) {
 
 // findBounds returns the values at which the column's rows divide evenly, and
 // how many rows have a value and how many have none.
-func (s *Source) findBounds(ctx context.Context, q querier, name string, ranges int) (bounds []any, values, nulls int64, err error) {
+func (s *Source) findBounds(ctx context.Context, q querier, by *sql.ColumnType, ranges int) (bounds []any, values, nulls int64, err error) {
 	from, _ := s.from()
-	column := s.column(name)
+	column, bound := s.column(by.Name()), s.dialect.bound
+	if s.dialect == mysql && by.DatabaseTypeName() == "BIT" {
+		// It arrives as bytes, which an index and a scan compare with it in different ways.
+		bound = "CAST(%s AS UNSIGNED)"
+	}
 	if err := q.QueryRowContext(ctx, "SELECT count("+column+"), count(*) - count("+column+")"+from, s.Args...).Scan(&values, &nulls); err != nil {
 		return nil, 0, 0, err
 	}
@@ -248,8 +253,8 @@ func (s *Source) findBounds(ctx context.Context, q querier, name string, ranges 
 		return nil, values, nulls, nil
 	}
 	step := (values + n - 1) / n
-	selected := func(column string) string { return "SELECT " + fmt.Sprintf(s.dialect.bound, column) }
-	present := from + " WHERE " + s.notNull(name)
+	selected := func(column string) string { return "SELECT " + fmt.Sprintf(bound, column) }
+	present := from + " WHERE " + s.notNull(by.Name())
 
 	// A serial number with few gaps needs no sorting.
 	var ends [2]any

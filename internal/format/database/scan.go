@@ -55,15 +55,16 @@ func isSQLNull(n *layout.Node) bool {
 }
 
 // Setter returns a function that stores a driver's value in the field of a zero record.
-func (f Field) Setter() func(record reflect.Value, value any) error {
-	set := setter(f.node)
+// The spelling is that of property.JSONBytes.
+func (f Field) Setter(spelling string) func(record reflect.Value, value any) error {
+	set := setter(f.node, spelling)
 	return func(record reflect.Value, value any) error { return set(f.in(record), value) }
 }
 
-func setter(n *layout.Node) func(dst reflect.Value, value any) error {
+func setter(n *layout.Node, spelling string) func(dst reflect.Value, value any) error {
 	switch {
 	case isSQLNull(n):
-		set := setter(n.Fields[0].Node)
+		set := setter(n.Fields[0].Node, spelling)
 		return func(dst reflect.Value, value any) error {
 			if value == nil {
 				return nil
@@ -74,7 +75,7 @@ func setter(n *layout.Node) func(dst reflect.Value, value any) error {
 	case scans(n.Type):
 		return func(dst reflect.Value, value any) error { return dst.Addr().Interface().(sql.Scanner).Scan(value) }
 	case n.Kind == layout.Optional:
-		set := setter(n.Elem)
+		set := setter(n.Elem, spelling)
 		return func(dst reflect.Value, value any) error {
 			if value == nil {
 				return nil
@@ -83,11 +84,19 @@ func setter(n *layout.Node) func(dst reflect.Value, value any) error {
 			return set(dst.Elem(), value)
 		}
 	}
-	return func(dst reflect.Value, value any) error {
+	nestsBytes := n.Kind != layout.Bytes && holdsBytes(n)
+	return func(dst reflect.Value, value any) (err error) {
 		if value == nil {
 			return fmt.Errorf("NULL does not fit %s; make the field a *%[1]s", n.Type)
 		}
-		if err := setPresent(n.Kind, dst, value); err != nil {
+		cell := value
+		if nestsBytes {
+			cell, err = withBase64(n, asBytes(value), spelling)
+		}
+		if err == nil {
+			err = setPresent(n.Kind, dst, cell)
+		}
+		if err != nil {
 			return fmt.Errorf("%.60q does not fit %s: %w", AsText(value), n.Type, err)
 		}
 		return nil

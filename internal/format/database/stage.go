@@ -121,7 +121,7 @@ func (t *Target) inspect(ctx context.Context) (*Stage, error) {
 	if s.names, err = findColumns(columnNames(described), s.names); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrColumns, err)
 	}
-	return s, errors.Join(s.checkEngine(ctx, conn), s.checkEmpty(ctx, conn))
+	return s, errors.Join(s.checkEngine(ctx, conn), s.checkEmpty(ctx, conn), s.checkDependents(ctx, conn))
 }
 
 func (s *Stage) checkEngine(ctx context.Context, q querier) error {

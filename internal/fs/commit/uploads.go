@@ -35,6 +35,9 @@ type uploads struct {
 }
 
 func beginUploads(ctx context.Context, t target, store fsext.ObjectStore) (*uploads, error) {
+	if err := store.CheckWritable(t.path); err != nil {
+		return nil, fileError("create", t.path, err)
+	}
 	u := &uploads{target: t, store: store, files: map[string]fsext.Upload{}}
 	if t.isDir {
 		names, err := store.Files(ctx, t.path)

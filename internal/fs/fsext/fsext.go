@@ -56,6 +56,8 @@ type ObjectStorer interface {
 
 // ObjectStore publishes files by completing uploads.
 type ObjectStore interface {
+	// CheckWritable refuses a path that cannot take an output, without asking the store.
+	CheckWritable(path string) error
 	// Upload starts a file that stays invisible until it is completed.
 	Upload(ctx context.Context, path string) (Upload, error)
 	// AbortUploads drops the unfinished uploads of any process at or under path.

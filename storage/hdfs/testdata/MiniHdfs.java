@@ -4,18 +4,27 @@ import java.io.FileWriter;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Writer;
+import java.lang.reflect.Field;
 import java.security.MessageDigest;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.commons.codec.binary.Hex;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.crypto.key.KeyProvider;
 import org.apache.hadoop.fs.FSDataOutputStream;
+import org.apache.hadoop.fs.FsServerDefaults;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.AclEntry;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.MiniDFSNNTopology;
+import org.apache.hadoop.hdfs.server.datanode.DataNodeTestUtils;
 import org.apache.hadoop.hdfs.server.namenode.EditLogFileOutputStream;
+import org.apache.hadoop.hdfs.server.namenode.FSNamesystem;
 import org.apache.hadoop.minikdc.MiniKdc;
+import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.kerby.kerberos.kerb.client.KrbClient;
 
@@ -52,6 +61,7 @@ public class MiniHdfs {
     conf.set("dfs.datanode.hostname", "localhost");
     MiniDFSCluster.Builder builder = new MiniDFSCluster.Builder(conf, new File(dir, "data"));
     if (ha) {
+      conf.set("hadoop.security.key.provider.path", "jceks://file" + new File(dir, "keys.jceks"));
       cluster = builder.nnTopology(MiniDFSNNTopology.simpleHATopology()).numDataNodes(2).build();
       cluster.transitionToActive(active);
       client.set("fs.defaultFS", "hdfs://${dfs.nameservices}");
@@ -123,6 +133,38 @@ public class MiniHdfs {
         try (FSDataOutputStream out = fs().create(new Path(words[1]), false, 4096, (short) 2, Long.parseLong(words[2]))) {
           out.write((words[3] + "\n").repeat(Integer.parseInt(words[4])).getBytes("UTF-8"));
         }
+        return "";
+      case "write-unclosed": // PATH TEXT TIMES, flushing at every tenth
+        FSDataOutputStream unclosed = fs().create(new Path(words[1]));
+        for (int i = 0; i < 10; i++) {
+          unclosed.write((words[2] + "\n").repeat(Integer.parseInt(words[3]) / 10).getBytes("UTF-8"));
+          unclosed.hflush();
+        }
+        return "";
+      case "delay-reports": // MILLIS
+        cluster.getDataNodes().forEach(DataNodeTestUtils::pauseIBR);
+        CompletableFuture.delayedExecutor(Long.parseLong(words[1]), TimeUnit.MILLISECONDS)
+            .execute(() -> cluster.getDataNodes().forEach(DataNodeTestUtils::resumeIBR));
+        return "";
+      case "set-acl": // FOLDER ENTRIES
+        fs().mkdirs(new Path(words[1]));
+        fs().modifyAclEntries(new Path(words[1]), AclEntry.parseAclSpec(words[2], true));
+        return "";
+      case "acl":
+        return fs().getFileStatus(new Path(words[1])).getPermission() + " " + fs().getAclStatus(new Path(words[1])).getEntries();
+      case "token": // LOCAL-FILE
+        Credentials tokens = new Credentials();
+        fs().addDelegationTokens("renewer", tokens);
+        tokens.writeTokenStorageFile(new Path("file:" + words[1]), conf);
+        return "";
+      case "encrypt": // FOLDER KEY-SERVER, which clients are then told of
+        FSNamesystem names = cluster.getNamesystem(active);
+        names.getProvider().createKey("long", new KeyProvider.Options(conf).setBitLength(256));
+        fs().mkdirs(new Path(words[1]));
+        fs().createEncryptionZone(new Path(words[1]), "long");
+        Field server = FsServerDefaults.class.getDeclaredField("keyProviderUri");
+        server.setAccessible(true);
+        server.set(names.getServerDefaults(), words[2]);
         return "";
       case "erasure-code":
         fs().mkdirs(new Path(words[1]));
