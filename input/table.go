@@ -90,6 +90,9 @@ func (r *rows[T]) Splits(ctx context.Context, env *task.Env) ([]task.Split, erro
 	return splits, nil
 }
 
+// FileBehind makes the input a taskext.FileBacked, as a SQLite database is a file.
+func (r *rows[T]) FileBehind(task.Split) string { return r.source.File() }
+
 func (r *rows[T]) Open(ctx context.Context, env *task.Env, split task.Split) (task.RecordReader[int64, T], error) {
 	if r.err != nil {
 		return nil, r.err

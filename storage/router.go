@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/marfil/marfil/internal/fs/fsext"
+	"github.com/marfil/marfil/internal/fs/har"
 )
 
 var schemes sync.Map // scheme in lower case to FileSystem
@@ -26,7 +27,42 @@ func Register(scheme string, fsys FileSystem) {
 //
 // Local files that it opens are also an io.ReaderAt. Pipes, sockets and devices
 // have no size to split by: Stat refuses them, and List leaves them out.
-func Default() FileSystem { return router{} }
+//
+// A folder NAME.har that is a Hadoop archive shows the files that it holds, and
+// so does its har:// URI. Neither can be written to.
+func Default() FileSystem { return withArchives{} }
+
+// withArchives is the router, with a view into archives.
+type withArchives struct{ router }
+
+var archives = har.Over[Info](router{})
+
+func (withArchives) Open(ctx context.Context, path string) (io.ReadSeekCloser, error) {
+	return archives.Open(ctx, path)
+}
+
+func (withArchives) Create(ctx context.Context, path string) (io.WriteCloser, error) {
+	return archives.Create(ctx, path)
+}
+
+func (a withArchives) Lock(ctx context.Context, path string) (func(), error) {
+	if err := archives.CheckWritable(ctx, path); err != nil {
+		return nil, err
+	}
+	return a.router.Lock(ctx, path)
+}
+
+func (withArchives) Stat(ctx context.Context, path string) (Info, error) {
+	return archives.Stat(ctx, path)
+}
+
+func (withArchives) List(ctx context.Context, dir string) ([]Info, error) {
+	return archives.List(ctx, dir)
+}
+
+func (withArchives) Hosts(ctx context.Context, path string, start, length int64) ([]string, error) {
+	return archives.Hosts(ctx, path, start, length)
+}
 
 type router struct{}
 
@@ -38,10 +74,13 @@ func route(path string) (FileSystem, error) {
 	if fsys, ok := schemes.Load(scheme); ok {
 		return fsys.(FileSystem), nil
 	}
+	if scheme == har.Scheme {
+		return nil, har.ErrReadOnly
+	}
 	if pkg, ok := packages[scheme]; ok {
 		return nil, fmt.Errorf(`this program cannot reach %s:// paths: add import _ "github.com/marfil/marfil/storage/%s"`, scheme, pkg)
 	}
-	return nil, fmt.Errorf("no file system is known for %s:// paths; marfil has file://, hdfs://, s3://, s3a:// and s3n://", scheme)
+	return nil, fmt.Errorf("no file system is known for %s:// paths; marfil has file://, har://, hdfs://, s3://, s3a:// and s3n://", scheme)
 }
 
 // routed calls op on the file system of path.

@@ -30,6 +30,7 @@ func startJVM(hadoop, jar, scratch string) (*jvm, error) {
 	if err := ignoreTerminal(j.cmd); err != nil {
 		return nil, err
 	}
+	j.cmd.Env = withClientOptions(lightJVM)
 	log, logErr := os.Create(j.log)
 	theirIn, requests, inErr := os.Pipe()
 	replies, theirOut, outErr := os.Pipe()
@@ -50,6 +51,13 @@ func startJVM(hadoop, jar, scratch string) (*jvm, error) {
 		close(j.exited)
 	}()
 	return j, nil
+}
+
+// withClientOptions returns an environment in which the hadoop command's JVM gets
+// the options, before the user's own.
+func withClientOptions(options string) []string {
+	const variable = "HADOOP_CLIENT_OPTS"
+	return append(os.Environ(), variable+"="+options+" "+os.Getenv(variable))
 }
 
 func closeAll(files ...*os.File) {

@@ -17,5 +17,6 @@ func ignoreTerminal(cmd *exec.Cmd) error {
 // inherited opens one of a task's descriptors, and hides it from the job's children.
 func inherited(fd int) *os.File {
 	syscall.CloseOnExec(fd)
+	enlargePipe(fd)
 	return os.NewFile(uintptr(fd), "link")
 }

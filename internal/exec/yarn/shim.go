@@ -12,7 +12,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -115,15 +116,7 @@ func BuildShim(ctx context.Context) ([]byte, error) {
 	for _, name := range shimFiles() {
 		args = append(args, filepath.Join(dir, name))
 	}
-	javac := func(options ...string) ([]byte, error) {
-		return exec.CommandContext(ctx, hadoop, slices.Concat([]string{"com.sun.tools.javac.Main"}, options, args)...).CombinedOutput()
-	}
-	// The nodes may run an older Java. Java 8 itself does not know the option.
-	output, err := javac("--release", "8")
-	if err != nil && bytes.Contains(output, []byte("--release")) {
-		output, err = javac()
-	}
-	if err != nil {
+	if output, err := compile(ctx, hadoop, args); err != nil {
 		return nil, fmt.Errorf("compile the Java shim: %w\n%s\nIf Hadoop's Java has no compiler, run \"marfil shim FILE\" on a machine with a JDK, and pass -D %s=FILE",
 			err, bytes.TrimSpace(output), shimProperty)
 	}
@@ -132,4 +125,31 @@ func BuildShim(ctx context.Context) ([]byte, error) {
 	w := zip.NewWriter(&jar)
 	err = errors.Join(w.AddFS(os.DirFS(classes)), w.SetComment(shimVersion()), w.Close())
 	return jar.Bytes(), err
+}
+
+const compiler = "com.sun.tools.javac.Main"
+
+var javaHome = regexp.MustCompile(`(?m)^\s*java\.home = (.*?)\r?$`)
+
+// compile runs the compiler of the Java that the hadoop command runs on.
+func compile(ctx context.Context, hadoop string, args []string) ([]byte, error) {
+	run := func(env []string, args ...string) ([]byte, error) {
+		cmd := exec.CommandContext(ctx, hadoop, append([]string{compiler}, args...)...)
+		cmd.Env = env
+		return cmd.CombinedOutput()
+	}
+	// The nodes may run an older Java.
+	env := withClientOptions(lightJVM)
+	output, err := run(env, append([]string{"--release", "8"}, args...)...)
+	if err == nil || !bytes.Contains(output, []byte("--release")) && !bytes.Contains(output, []byte(compiler)) {
+		return output, err
+	}
+	// Java 8 does not know that option, and keeps its compiler beside its runtime.
+	// Only the JVM can say where that is, as Hadoop's own scripts may choose it.
+	settings, _ := run(withClientOptions("-XshowSettings:properties"), "-version")
+	if home := javaHome.FindSubmatch(settings); home != nil {
+		tools := filepath.Join(string(home[1]), "..", "lib", "tools.jar")
+		env = append(env, "HADOOP_CLASSPATH="+strings.TrimSuffix(tools+":"+os.Getenv("HADOOP_CLASSPATH"), ":"))
+	}
+	return run(env, args...)
 }

@@ -78,12 +78,21 @@ func heapOf(options string) int64 {
 	return int64(size) >> 20
 }
 
+// heapSizes are the options that size the heap or a part of it. A site's are meant
+// for Java tasks, and one that passes our heap keeps the JVM from starting.
+var heapSizes = regexp.MustCompile(`(^|\s)(-Xm[snx]|-XX:(Initial|Min|Max|SoftMax)HeapSize=|-XX:(Max)?NewSize=|-XX:OldSize=)\S+`)
+
+// lightJVM suits a JVM that only passes bytes on. It gets the quick compiler and the
+// serial collector, unless later options choose others.
+const lightJVM = "-XX:+NeverActAsServerClassMachine -XX:TieredStopAtLevel=1"
+
 // properties returns the settings for the container of a "map" or "reduce" task.
 // The JVM's reservations of address space are cut, as YARN counts those too.
 func (c container) properties(kind, javaOptions string) map[string]string {
 	return map[string]string{
 		"mapreduce." + kind + ".memory.mb":  strconv.FormatInt(c.Total, 10),
 		"mapreduce." + kind + ".cpu.vcores": strconv.Itoa(c.Cores),
-		"mapreduce." + kind + ".java.opts":  fmt.Sprintf("-XX:CompressedClassSpaceSize=96m -XX:ReservedCodeCacheSize=64m %s -Xmx%dm", javaOptions, c.Heap),
+		"mapreduce." + kind + ".java.opts": fmt.Sprintf("%s -XX:CompressedClassSpaceSize=96m -XX:ReservedCodeCacheSize=64m %s -Xms%dm -Xmx%[3]dm",
+			lightJVM, heapSizes.ReplaceAllString(javaOptions, ""), c.Heap),
 	}
 }

@@ -28,20 +28,6 @@ func (s *Source) String() string {
 	return s.shown + ", table " + s.Table
 }
 
-// FileBehind returns the file that a split's path names: the path itself, or a
-// SQLite source's file. It is empty for a server.
-func FileBehind(path string) string {
-	if !IsURL(path) {
-		return path
-	}
-	if file := sqliteSource.FindStringSubmatch(path); file != nil {
-		return file[1]
-	}
-	return ""
-}
-
-var sqliteSource = regexp.MustCompile(`(?s)^sqlite:(.*?), (?:table |query)`)
-
 func (s *Source) wrap(err error) error {
 	if err == nil {
 		return nil

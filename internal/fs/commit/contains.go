@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/marfil/marfil/internal/fs/fsext"
+	"github.com/marfil/marfil/internal/fs/har"
 	"github.com/marfil/marfil/storage"
 )
 
@@ -18,6 +19,7 @@ import (
 func Contains(ctx context.Context, fsys storage.FileSystem, dir, path string) (bool, error) {
 	var found bool
 	var err error
+	path = har.Underlying(path)
 	if q, ok := fsys.(fsext.Qualifier); ok {
 		var dirErr error
 		dir, dirErr = q.Qualify(ctx, dir)

@@ -17,6 +17,34 @@ import (
 // means to "hadoop fs".
 type FS struct{ Link *Link }
 
+// plainFS is FS without the view into archives.
+type plainFS struct{ FS }
+
+// Stat implements storage.FileSystem.
+func (f FS) Stat(ctx context.Context, path string) (storage.Info, error) {
+	return f.Link.archives.Stat(ctx, path)
+}
+
+// List implements storage.FileSystem.
+func (f FS) List(ctx context.Context, dir string) ([]storage.Info, error) {
+	return f.Link.archives.List(ctx, dir)
+}
+
+// Hosts implements storage.Locator. The best hosts hold most of the range.
+func (f FS) Hosts(ctx context.Context, path string, start, length int64) ([]string, error) {
+	return f.Link.archives.Hosts(ctx, path, start, length)
+}
+
+// Open implements storage.FileSystem.
+func (f FS) Open(ctx context.Context, path string) (io.ReadSeekCloser, error) {
+	return f.Link.archives.Open(ctx, path)
+}
+
+// Create implements storage.FileSystem.
+func (f FS) Create(ctx context.Context, path string) (io.WriteCloser, error) {
+	return f.Link.archives.Create(ctx, path)
+}
+
 // call makes a request whose first field is a path.
 func (f FS) call(ctx context.Context, verb string, op Op, path string, read func(*Reply), fields ...any) error {
 	return pathError(verb, path, f.Link.Call(ctx, op, read, append([]any{cmp.Or(path, ".")}, fields...)...))
@@ -38,14 +66,12 @@ func readInfo(r *Reply, path string) storage.Info {
 	return info
 }
 
-// Stat implements storage.FileSystem.
-func (f FS) Stat(ctx context.Context, path string) (info storage.Info, err error) {
+func (f plainFS) Stat(ctx context.Context, path string) (info storage.Info, err error) {
 	err = f.call(ctx, "stat", opStat, path, func(r *Reply) { info = readInfo(r, path) })
 	return info, err
 }
 
-// List implements storage.FileSystem.
-func (f FS) List(ctx context.Context, dir string) ([]storage.Info, error) {
+func (f plainFS) List(ctx context.Context, dir string) ([]storage.Info, error) {
 	var handle int64
 	if err := f.call(ctx, "list", opList, dir, func(r *Reply) { handle = r.Int() }); err != nil {
 		return nil, err
@@ -66,8 +92,7 @@ func (f FS) List(ctx context.Context, dir string) ([]storage.Info, error) {
 	return entries, nil
 }
 
-// Hosts implements storage.Locator. The best hosts hold most of the range.
-func (f FS) Hosts(ctx context.Context, path string, start, length int64) ([]string, error) {
+func (f plainFS) Hosts(ctx context.Context, path string, start, length int64) ([]string, error) {
 	held := map[string]int64{}
 	err := f.call(ctx, "locate", opHosts, path, func(r *Reply) {
 		for r.More() {
@@ -92,8 +117,7 @@ func (f FS) Identity(ctx context.Context, path string) (uri string, err error) {
 	return uri, err
 }
 
-// Open implements storage.FileSystem.
-func (f FS) Open(ctx context.Context, path string) (io.ReadSeekCloser, error) {
+func (f plainFS) Open(ctx context.Context, path string) (io.ReadSeekCloser, error) {
 	file := &reader{stream: stream{ctx: ctx, link: f.Link, path: path}}
 	if err := f.call(ctx, "open", opOpen, path, func(r *Reply) { file.size, file.handle = r.Size(), r.Int() }); err != nil {
 		return nil, err
@@ -101,8 +125,7 @@ func (f FS) Open(ctx context.Context, path string) (io.ReadSeekCloser, error) {
 	return file, nil
 }
 
-// Create implements storage.FileSystem.
-func (f FS) Create(ctx context.Context, path string) (io.WriteCloser, error) {
+func (f plainFS) Create(ctx context.Context, path string) (io.WriteCloser, error) {
 	file := &writer{stream: stream{ctx: ctx, link: f.Link, path: path}}
 	if err := f.call(ctx, "create", opCreate, path, func(r *Reply) { file.handle = r.Int() }); err != nil {
 		return nil, err

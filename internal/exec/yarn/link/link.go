@@ -18,6 +18,8 @@ import (
 	"sync"
 
 	"github.com/marfil/marfil/internal/fs/fsext"
+	"github.com/marfil/marfil/internal/fs/har"
+	"github.com/marfil/marfil/storage"
 )
 
 const (
@@ -30,6 +32,8 @@ const (
 // ErrClosed means that the JVM has ended, or broken the protocol.
 var ErrClosed = errors.New("lost the link to Hadoop's JVM")
 
+var errMalformed = errors.New("malformed reply from Hadoop's JVM")
+
 // Link is Go's end of the channel. It is safe for concurrent use.
 type Link struct {
 	w       io.Writer
@@ -37,6 +41,8 @@ type Link struct {
 	request []byte
 	replies chan *frame
 	closed  context.Context
+
+	archives *har.FS[storage.Info]
 }
 
 type frame struct {
@@ -51,6 +57,7 @@ var frames = sync.Pool{New: func() any { return new(frame) }}
 func New(r io.Reader, w io.Writer) *Link {
 	closed, closeWith := context.WithCancelCause(context.Background())
 	l := &Link{w: w, turn: make(chan struct{}, 1), replies: make(chan *frame), closed: closed}
+	l.archives = har.Over[storage.Info](plainFS{FS{l}})
 	// Reading all the time notices the JVM's death even while Go only computes.
 	go func() {
 		for {
@@ -184,7 +191,7 @@ func (f *frame) decode(read func(*Reply)) error {
 		read(r)
 	}
 	if r.malformed || r.More() {
-		return errors.New("malformed reply from Hadoop's JVM")
+		return errMalformed
 	}
 	return nil
 }

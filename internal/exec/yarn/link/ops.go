@@ -12,7 +12,7 @@ const (
 	opQualify            // path -> URI
 	opResolve            // path -> URI without links or mount points
 	opOpen               // path -> size, handle
-	opRead               // handle, offset, length -> bytes; fewer only at the end
+	opRead               // handle, offset, length -> bytes
 	opCreate             // path -> handle
 	opWrite              // handle, bytes
 	opSync               // handle
@@ -27,11 +27,13 @@ const (
 	Emit     // key, value
 	Receive  // -> key, value; none at the end
 	Progress // millionths, (counter, value)...
+	Alive    //
 	Done     //
 	Fail     // message
 
 	// In the submitting process.
 	Platform // -> Java's os.name, os.arch
+	Room     // a container's MiB -> how many the nodes hold
 	Get      // property -> value
 	Set      // property, value
 	Split    // data, length, host...

@@ -3,7 +3,6 @@ package link
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 )
 
@@ -28,39 +27,6 @@ func (s *stream) Close() error {
 	err := s.call("close", opClose, nil)
 	s.closed = true
 	return err
-}
-
-type reader struct {
-	stream
-	size, offset int64
-}
-
-func (f *reader) Read(p []byte) (n int, err error) {
-	// Hadoop refuses to seek past the end.
-	if f.offset >= f.size {
-		return 0, io.EOF
-	}
-	p = p[:min(int64(len(p)), f.size-f.offset, PieceSize)]
-	err = f.call("read", opRead, func(r *Reply) { n = copy(p, r.Bytes()) }, f.offset, len(p))
-	if err == nil && n < len(p) {
-		err = pathError("read", f.path, errors.New("the file has become shorter since it was opened"))
-	}
-	f.offset += int64(n)
-	return n, err
-}
-
-func (f *reader) Seek(offset int64, whence int) (int64, error) {
-	switch whence {
-	case io.SeekCurrent:
-		offset += f.offset
-	case io.SeekEnd:
-		offset += f.size
-	}
-	if offset < 0 {
-		return 0, pathError("seek", f.path, fs.ErrInvalid)
-	}
-	f.offset = offset
-	return offset, nil
 }
 
 // writer gathers small writes, since each request costs a round trip.

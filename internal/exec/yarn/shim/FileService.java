@@ -1,6 +1,7 @@
 package marfil;
 
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -20,6 +21,8 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RemoteIterator;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.client.HdfsDataInputStream;
 import org.apache.hadoop.io.IOUtils;
 
 /** Lends Hadoop's file systems to Go. See link/files.go. */
@@ -31,7 +34,6 @@ final class FileService implements Link.Handler, Closeable {
   private final Map<Long, Object> handles = new HashMap<>();
   private final Map<FileSystem, Path> used = new HashMap<>();
   private long lastHandle;
-  private byte[] buffer = new byte[0];
 
   FileService(Link link, Configuration conf) {
     this.link = link;
@@ -66,10 +68,7 @@ final class FileService implements Link.Handler, Closeable {
       case HOSTS: hosts(fs.getFileBlockLocations(path, link.number(), link.number())); break;
       case QUALIFY: link.put(fs.makeQualified(path).toString()); break;
       case RESOLVE: link.put(fs.resolvePath(path).toString()); break;
-      case OPEN:
-        link.put(fs.getFileStatus(path).getLen());
-        keep(fs.open(path));
-        break;
+      case OPEN: open(fs, path); break;
       case CREATE: keep(fs.create(path, false)); break;
       case RENAME: rename(fs, path, new Path(link.string())); break;
       case REMOVE:
@@ -88,8 +87,29 @@ final class FileService implements Link.Handler, Closeable {
     link.put(lastHandle);
   }
 
+  private void open(FileSystem fs, Path path) throws IOException {
+    FSDataInputStream file = fs.open(path);
+    link.put(file instanceof HdfsDataInputStream ? ((HdfsDataInputStream) file).getVisibleLength() : fs.getFileStatus(path).getLen());
+    keep(file);
+  }
+
+  /** Only the datanodes know how much has been flushed to a file that is open for writing. */
+  private long length(FileStatus file) {
+    try {
+      FileSystem fs = file.getPath().getFileSystem(conf);
+      if (file.isFile() && fs instanceof DistributedFileSystem && !((DistributedFileSystem) fs).isFileClosed(file.getPath())) {
+        try (HdfsDataInputStream open = (HdfsDataInputStream) fs.open(file.getPath())) {
+          return open.getVisibleLength();
+        }
+      }
+    } catch (IOException unreadable) {
+      // Opening it will fail too.
+    }
+    return file.getLen();
+  }
+
   private void describe(FileStatus file) throws IOException {
-    link.put(file.getLen()).put(file.isDirectory() ? 1 : 0).put(file.getBlockSize());
+    link.put(length(file)).put(file.isDirectory() ? 1 : 0).put(file.getBlockSize());
     link.put(file.getModificationTime()).put(identity(file));
   }
 
@@ -137,14 +157,11 @@ final class FileService implements Link.Handler, Closeable {
     if (file.getPos() != offset) {
       file.seek(offset);
     }
-    if (buffer.length < length) {
-      buffer = new byte[length];
+    try {
+      link.put(file, length);
+    } catch (EOFException early) {
+      throw new IOException("the file has become shorter since it was opened");
     }
-    int filled = 0;
-    for (int n; filled < length && (n = file.read(buffer, filled, length - filled)) >= 0; ) {
-      filled += n;
-    }
-    link.put(buffer, filled);
   }
 
   private static void write(FSDataOutputStream file, ByteBuffer data) throws IOException {

@@ -10,7 +10,6 @@ import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapreduce.Mapper;
 import org.apache.hadoop.mapreduce.Reducer;
 import org.apache.hadoop.mapreduce.TaskInputOutputContext;
-import org.apache.hadoop.mapreduce.lib.output.PathOutputCommitter;
 
 /** Runs one task attempt in the job's binary, and serves its requests. See task.go. */
 final class GoProcess {
@@ -91,6 +90,7 @@ final class GoProcess {
   private Process start() throws IOException {
     ProcessBuilder builder = new ProcessBuilder("/bin/sh", "-c", LAUNCH);
     builder.environment().put("MARFIL_YARN_TASK", "1");
+    builder.environment().put("MARFIL_YARN_ATTEMPT", context.getTaskAttemptID().toString());
     builder.environment().put("TMPDIR", new File(System.getProperty("java.io.tmpdir")).getAbsolutePath());
     return builder.start();
   }
@@ -124,6 +124,7 @@ final class GoProcess {
         break;
       case RECEIVE: receive(); break;
       case PROGRESS: progress(); break;
+      case ALIVE: break;
       case DONE: done = true; break;
       case FAIL: failure = link.string(); break;
       default: files.handle(op);
@@ -135,10 +136,20 @@ final class GoProcess {
     return target;
   }
 
+  /** Hadoop 2 lacks the class that Hadoop 3's committers have in common. */
+  private String workPath() throws IOException {
+    Object committer = context.getOutputCommitter();
+    try {
+      return committer.getClass().getMethod("getWorkPath").invoke(committer).toString();
+    } catch (ReflectiveOperationException e) {
+      throw new IOException("the output's committer has no work folder", e);
+    }
+  }
+
   private void begin() throws IOException {
     link.put(context.getCredentials().getSecretKey(ARGUMENTS))
         .put(context.getTaskAttemptID().toString())
-        .put(((PathOutputCommitter) context.getOutputCommitter()).getWorkPath().toString())
+        .put(workPath())
         .put(split == null ? context.getTaskAttemptID().getTaskID().getId() : -1)
         .put(split == null ? new byte[0] : split.data);
   }

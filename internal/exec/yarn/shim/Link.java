@@ -20,8 +20,8 @@ final class Link {
   enum Op {
     STAT, LIST, LIST_NEXT, HOSTS, QUALIFY, RESOLVE, OPEN, READ, CREATE, WRITE, SYNC, CLOSE,
     RENAME, REMOVE, PRUNE, LOCK,
-    BEGIN, EMIT, RECEIVE, PROGRESS, DONE, FAIL,
-    PLATFORM, GET, SET, SPLIT, SUBMIT, STATUS, DIAGNOSE, KILL
+    BEGIN, EMIT, RECEIVE, PROGRESS, ALIVE, DONE, FAIL,
+    PLATFORM, ROOM, GET, SET, SPLIT, SUBMIT, STATUS, DIAGNOSE, KILL
   }
 
   private enum Status { OK, FAILED, NOT_FOUND, EXISTS, DENIED, UNSUPPORTED, LOCKED }
@@ -162,6 +162,13 @@ final class Link {
   Link put(byte[] bytes, int length) throws IOException {
     reply.writeLong(length);
     reply.write(bytes, 0, length);
+    return this;
+  }
+
+  /** Adds a field of the stream's next bytes. */
+  Link put(DataInputStream source, int length) throws IOException {
+    reply.writeLong(length);
+    reply.write(source, length);
     return this;
   }
 

@@ -17,6 +17,9 @@ import org.apache.hadoop.mapreduce.JobStatus;
 import org.apache.hadoop.mapreduce.TaskCompletionEvent;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.mapreduce.security.TokenCache;
+import org.apache.hadoop.yarn.api.records.NodeReport;
+import org.apache.hadoop.yarn.api.records.NodeState;
+import org.apache.hadoop.yarn.client.api.YarnClient;
 
 /** Submits and watches jobs for the Go process that started it. See client.go. */
 public final class Submitter {
@@ -55,6 +58,7 @@ public final class Submitter {
   private void handle(Link.Op op) throws Exception {
     switch (op) {
       case PLATFORM: link.put(System.getProperty("os.name")).put(System.getProperty("os.arch")); break;
+      case ROOM: link.put(room(link.number())); break;
       case GET: link.put(conf.getTrimmed(link.string())); break;
       case SET: conf.set(link.string(), link.string()); break;
       case SPLIT: addSplit(); break;
@@ -63,6 +67,18 @@ public final class Submitter {
       case DIAGNOSE: diagnose(); break;
       case KILL: kill(); break;
       default: files.handle(op);
+    }
+  }
+
+  private long room(long containerSize) throws Exception {
+    try (YarnClient yarn = YarnClient.createYarnClient()) {
+      yarn.init(conf);
+      yarn.start();
+      long containers = 0;
+      for (NodeReport node : yarn.getNodeReports(NodeState.RUNNING)) {
+        containers += node.getCapability().getMemorySize() / containerSize;
+      }
+      return containers;
     }
   }
 
