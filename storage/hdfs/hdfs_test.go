@@ -229,6 +229,14 @@ func TestKerberos(t *testing.T) {
 	st.WantMessage(t, err, "run kinit")
 
 	c.order(t, "token", filepath.Join(c.dir, "tokens"))
+	t.Run("token where calls are encrypted", func(t *testing.T) {
+		dir := t.TempDir()
+		st.Write(t, filepath.Join(dir, "core-site.xml"), strings.Replace(st.Read(t, filepath.Join(c.dir, "core-site.xml")), ",authentication", "", 1))
+		t.Setenv("HADOOP_CONF_DIR", dir)
+		t.Setenv("HADOOP_TOKEN_FILE_LOCATION", filepath.Join(c.dir, "tokens"))
+		_, err := storage.Default().Stat(t.Context(), "hdfs:///")
+		st.WantMessage(t, err, "HADOOP_TOKEN_FILE_LOCATION cannot be used where hadoop.rpc.protection is privacy")
+	})
 	for _, login := range []struct{ user, variable, prefix, file string }{
 		{"keytab-user", "KRB5_CLIENT_KTNAME", "FILE:", "user.keytab"},
 		{"cache-user", "KRB5CCNAME", "FILE:", "user.cache"},

@@ -50,6 +50,8 @@ func testLateReports(t *testing.T, c *miniHDFS) {
 
 func testDefaultACL(t *testing.T, c *miniHDFS) {
 	c.order(t, "set-acl", "/team", "default:user:ann:rwx,default:other::---")
+	c.order(t, "mkdir", "/team/java")
+	c.order(t, "mkdir", "/team/java/out")
 	c.order(t, "write-blocks", "/team/java/out/part", 1<<20, "word", 1)
 	st.Must(t, st.Stage(t, "hdfs:///team/go/out", commit.Fail, map[string]string{"part": "word"}).Commit(t.Context()))
 	for _, name := range []string{"", "/out", "/out/part"} {

@@ -52,9 +52,7 @@ func loadSettings(ctx context.Context, authority string) (settings, error) {
 	s.options.DatanodeDialFunc = s.options.NamenodeDialFunc
 	s.inheritsACLs = !strings.EqualFold(conf["dfs.namenode.posix.acl.inheritance.enabled"], "false")
 	if s.options.KerberosClient != nil {
-		if s.options.Token, err = delegationToken(ctx, s.service, s.options.Addresses); s.options.Token == nil && err == nil {
-			s.options.KerberosClient, err = kerberosClient()
-		}
+		err = s.logIn(ctx, cmp.Or(conf["hadoop.rpc.protection"], plainRPC))
 		return s, err
 	}
 	if s.options.User = os.Getenv("HADOOP_USER_NAME"); s.options.User == "" {

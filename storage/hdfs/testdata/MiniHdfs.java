@@ -101,7 +101,7 @@ public class MiniHdfs {
     kinit.storeTicket(kinit.requestTgt("cache-user@" + kdc.getRealm(), "sample-password"), new File(dir, "user.cache"));
 
     client.set("hadoop.security.authentication", "kerberos");
-    client.set("hadoop.rpc.protection", "privacy");
+    client.set("hadoop.rpc.protection", "privacy,authentication");
     client.set("dfs.data.transfer.protection", "privacy");
     client.set("dfs.namenode.kerberos.principal", "hdfs/localhost@" + kdc.getRealm());
     for (Map.Entry<String, String> entry : client) {
@@ -150,6 +150,8 @@ public class MiniHdfs {
         fs().mkdirs(new Path(words[1]));
         fs().modifyAclEntries(new Path(words[1]), AclEntry.parseAclSpec(words[2], true));
         return "";
+      case "mkdir":
+        return "" + fs().mkdirs(new Path(words[1]));
       case "acl":
         return fs().getFileStatus(new Path(words[1])).getPermission() + " " + fs().getAclStatus(new Path(words[1])).getEntries();
       case "token": // LOCAL-FILE
