@@ -85,7 +85,14 @@ func (c *Coder) findClass(name []byte) *dynamicClass {
 		return &dynamicClass{name: class.name, typ: listOf(objectClass.typ)}
 	}
 	var ok bool
-	if class.typ, ok = c.class.bindings.Lookup(class.name); !ok {
+	if class.typ, ok = c.class.bindings.Lookup(class.name); !ok && c.class.Find != nil {
+		var err error
+		if class.typ, err = c.class.Find(class.name); err != nil {
+			c.failf("%w", err)
+		}
+		ok = class.typ != nil
+	}
+	if !ok {
 		if class.typ, ok = shape.Builtin(class.name); !ok {
 			class.typ, ok = shape.Builtin(shape.IO + class.name)
 		}

@@ -25,10 +25,16 @@ type Class struct {
 	// Limits may be set before the class is first used.
 	Limits Limits
 
+	// Find, if set, gives the layout of a class that a value names and that has no
+	// binding. It returns nil if it knows none, and may be called concurrently.
+	Find func(class string) (*shape.Type, error)
+
 	// bindings give layouts to the classes that a value names for itself.
 	bindings *shape.Schema
 	// dynamic is set if a value can do that.
 	dynamic bool
+	// loose is set if writing a value need not give the bytes that it was read from.
+	loose bool
 
 	once       sync.Once
 	descriptor *writable.Descriptor
@@ -77,7 +83,7 @@ func parseStored(text string) (*shape.Schema, error) {
 func ForType(class string, t *shape.Type) *Class { return newClass(class, t, nil) }
 
 func newClass(name string, t *shape.Type, bindings *shape.Schema) *Class {
-	k := &Class{Name: name, Type: t}
+	k := &Class{Name: name, Type: t, loose: isLoose(t)}
 	if k.dynamic = t.Contains(func(t *shape.Type) bool { return t.Kind == shape.Any }); k.dynamic {
 		k.bindings = bindings
 	}

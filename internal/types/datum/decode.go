@@ -170,6 +170,10 @@ func (c *Coder) read(t *shape.Type, v *Value) {
 			c.read(t.Elem, v)
 		}
 	case shape.Struct, shape.List, shape.Map, shape.Decoder:
+		if t.Form != nil && t.Codec != shape.CodecGzip { // what it holds counts as a level
+			codecs[t.Codec].read(c, t, v)
+			return
+		}
 		if c.enter() {
 			c.readComposite(t, v)
 		}
@@ -221,6 +225,11 @@ func (c *Coder) readCollection(t *shape.Type, v *Value) {
 	if v.Null = n < 0; v.Null {
 		return
 	}
+	c.readElements(t, v, start, n)
+}
+
+// readElements reads the n entries of a List or Map whose count was at start.
+func (c *Coder) readElements(t *shape.Type, v *Value, start, n int) {
 	if n > c.left() && takesBytes(t.Elem) {
 		c.failAt(start, "runs past the end: %d elements in %s", n, byteCount(c.left()))
 	}
@@ -261,5 +270,5 @@ func takesBytes(t *shape.Type) bool {
 	case shape.Text, shape.UTF, shape.Bytes, shape.List, shape.Map:
 		return t.Len.Prefix != shape.Null
 	}
-	return true
+	return t.Form == nil
 }

@@ -36,10 +36,7 @@ func byteCount(n int) string {
 }
 
 func (c *Coder) writeInt(k shape.Kind, n int64) {
-	if least, greatest := k.Range(); !isUnsigned64(k) && (n < least || n > int64(greatest)) {
-		c.failf("%d is out of range for %s", n, k)
-	}
-	switch k {
+	switch c.inRange(k, n); k {
 	case shape.VInt, shape.VLong:
 		c.out = writable.AppendVLong(c.out, n)
 	case shape.ULEB:
@@ -117,6 +114,8 @@ func (c *Coder) write(t *shape.Type, v *Value) {
 		if c.writeBool(v.Null == t.TrueIsNull); !v.Null {
 			c.write(t.Elem, v)
 		}
+	case t.Form != nil && (!v.Null || t.Nullable()):
+		codecs[t.Codec].write(c, t, v)
 	case v.Null && t.Len.Nullable:
 		c.writeInt(t.Len.Prefix, -1)
 	case v.Null:

@@ -40,6 +40,8 @@ func (c *Coder) AppendReadableJSON(dst, data []byte) (out []byte, exact bool, er
 	readable := err == nil && c.class.Type.Codec == shape.CodecHive
 	switch {
 	case err != nil:
+	case c.class.loose:
+		return out, nil
 	case c.class.dynamic: // classes are implied by the JSON, so go all the way back
 		c.spare, err = c.FromJSON(c.spare[:0], out[len(dst):])
 	case c.class.Type.Kind == shape.Text && len(v.Bytes) < 128 && len(data) == len(v.Bytes)+1:

@@ -83,6 +83,9 @@ func sameWrapping(a, b *shape.Type) bool {
 	for a.Kind == shape.Optional && b.Kind == shape.Optional && a.TrueIsNull == b.TrueIsNull {
 		a, b = a.Elem, b.Elem
 	}
+	if a.Form != nil && b.Form != nil {
+		return a == b || a.String() == b.String()
+	}
 	return a.Kind == b.Kind && a.Kind != shape.Optional && a.Len == b.Len && a.Unit == b.Unit &&
 		a.Codec == b.Codec && a.Separator == b.Separator && (a.Class == utf8Class.name) == (b.Class == utf8Class.name)
 }

@@ -146,6 +146,7 @@ type Coder struct {
 	inflated int
 	arena    []byte
 	classes  map[string]*dynamicClass
+	records  []openRecord
 
 	timeLayout int
 }

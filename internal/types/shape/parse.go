@@ -26,6 +26,9 @@ type parser struct {
 	rows map[*Type]token
 	// insideView allows the types that only built-in decoders produce.
 	insideView bool
+	// scopes are the structs whose fields an expression may name, outermost first.
+	scopes    []*scope
+	operators int
 }
 
 func newParser(text string) *parser {
@@ -68,7 +71,7 @@ func (p *parser) statement(s *Schema) {
 		p.classDeclaration(s)
 	case s.root != nil:
 		p.failf(p.token, "expected a declaration or the end, found %s", p.token)
-	case p.atField():
+	case p.atField(), p.atRefusal():
 		s.root = p.fields()
 	default:
 		s.root = p.typ()
@@ -182,26 +185,50 @@ func isReserved(name string) bool {
 }
 
 // fields reads "name: type" until something else comes.
-func (p *parser) fields() *Type {
-	t := &Type{Kind: Struct}
+func (p *parser) fields() *Type { return p.record(p.members(&scope{})) }
+
+func (p *parser) members(s *scope) *scope {
+	s.wire, p.scopes = &Type{Kind: Struct}, append(p.scopes, s)
 	taken := map[string]bool{}
-	for p.token.kind != end && !p.token.is("}") && p.atField() {
-		name := p.name("a field name")
-		if taken[name.text] || name.text == "$hex" {
-			p.failf(name, "the field name %s is taken", name)
+	for p.token.kind != end && !p.token.is("}") && (p.atField() || p.atRefusal()) {
+		if p.atRefusal() {
+			p.refusal(s)
+		} else {
+			p.field(s, taken)
 		}
-		taken[name.text] = true
-		f := Field{Name: name.text}
-		for p.accept("was") {
-			f.Was = append(f.Was, p.name("the field's earlier name").text)
-		}
-		p.expect(":")
-		f.Type = p.typ()
-		t.Fields = append(t.Fields, f)
 		_ = p.accept(",") || p.accept(";")
 	}
 	if p.token.kind == word && !slices.Contains([]string{"type", "class"}, p.token.text) {
 		p.failf(p.token, "field %s needs a type, as in %s:text", p.token.text, p.token.text)
+	}
+	p.scopes = p.scopes[:len(p.scopes)-1]
+	return s
+}
+
+func (p *parser) field(s *scope, taken map[string]bool) {
+	name := p.name("a field name")
+	if taken[name.text] || name.text == "$hex" {
+		p.failf(name, "the field name %s is taken", name)
+	}
+	taken[name.text] = true
+	f := Field{Name: name.text}
+	for p.accept("was") {
+		f.Was = append(f.Was, p.name("the field's earlier name").text)
+	}
+	p.expect(":")
+	if f.Type = p.typ(); s.numbered {
+		p.fieldNumber(s)
+	}
+	s.wire.Fields = append(s.wire.Fields, f)
+}
+
+// independent reads fields in braces that depend on no others.
+func (p *parser) independent() *Type {
+	at := p.token
+	t := p.apart(p.braces)
+	if t.Form != nil {
+		p.failf(at, "these fields cannot depend on each other")
+		return t.View
 	}
 	return t
 }
@@ -218,6 +245,14 @@ func (p *parser) typ() *Type {
 	if p.depth++; p.depth > maxNesting {
 		p.failf(p.token, "types nest deeper than %d", maxNesting)
 	}
+	t := p.unconditional()
+	if len(p.scopes) > 0 && p.keyword("if") {
+		return p.conditional(t)
+	}
+	return t
+}
+
+func (p *parser) unconditional() *Type {
 	if p.token.is("{") {
 		return p.braces()
 	}
@@ -232,6 +267,9 @@ func (p *parser) typ() *Type {
 	if t := p.composite(keyword); t != nil {
 		return t
 	}
+	if t := p.form(name.text); t != nil {
+		return t
+	}
 	return p.reference(name)
 }
 
@@ -240,9 +278,10 @@ func (p *parser) scalar(k Kind) *Type {
 	if !p.accept("(") {
 		return t
 	}
+	var count *Expr
 	switch k {
 	case Text, UTF, Bytes:
-		t.Len = p.length()
+		t.Len, count = p.lengthOrCount()
 	case Timestamp:
 		t.Unit = p.unit(Millis, Seconds, Micros, Nanos, Sqoop, SecondsNanos)
 		if t.Local = p.accept(","); t.Local {
@@ -261,7 +300,7 @@ func (p *parser) scalar(k Kind) *Type {
 		p.failf(p.token, "%s takes no arguments", k)
 	}
 	p.expect(")")
-	return t
+	return p.counted(t, count)
 }
 
 func (p *parser) unit(allowed ...Unit) Unit {
@@ -303,7 +342,7 @@ func (p *parser) composite(keyword string) *Type {
 		return &Type{Kind: Optional, TrueIsNull: keyword == "nullable", Elem: p.argument()}
 	case keyword == CodecGrid:
 		row, rows := Of(List), Of(List)
-		row.Elem, rows.Elem = p.argument(), row
+		row.Elem, rows.Elem = p.apart(p.argument), row
 		return &Type{Kind: Decoder, Codec: CodecGrid, View: rows}
 	case keyword == CodecOneOf:
 		return p.oneOf()
@@ -327,8 +366,9 @@ func (p *parser) argument() *Type {
 func (p *parser) collection(k Kind, types int) *Type {
 	t := Of(k)
 	p.expect("(")
+	var count *Expr
 	if p.countArguments() > types {
-		t.Len = p.length()
+		t.Len, count = p.lengthOrCount()
 		p.expect(",")
 	}
 	if k == Map {
@@ -337,7 +377,7 @@ func (p *parser) collection(k Kind, types int) *Type {
 	}
 	t.Elem = p.typ()
 	p.expect(")")
-	return t
+	return p.counted(t, count)
 }
 
 // countArguments looks ahead to the closing parenthesis.
@@ -358,7 +398,7 @@ func (p *parser) countArguments() int {
 
 func (p *parser) oneOf() *Type {
 	at := p.token
-	view := p.braces()
+	view := p.independent()
 	if len(view.Fields) == 0 || len(view.Fields) > 256 {
 		p.failf(at, "oneof needs 1 to 256 choices")
 	}
@@ -379,7 +419,7 @@ func (p *parser) hiveRow() *Type {
 		p.expect(")")
 	}
 	at := p.token
-	t.View = p.braces()
+	t.View = p.independent()
 	if len(t.View.Fields) == 0 {
 		p.failf(at, "a hive row needs a column")
 	}

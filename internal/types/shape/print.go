@@ -27,14 +27,25 @@ func (s *Schema) String() string {
 	}
 	if t := s.root; t != nil && t.Kind == Struct && len(t.Fields) > 0 && t.Class == "" && p.names[t] == "" {
 		statements = append(statements, p.fields(t))
+	} else if t != nil && t.Codec == CodecRecord && p.names[t] == "" {
+		statements = append(statements, p.members(t.Form.Wire, t.Form))
 	} else if t != nil {
 		statements = append(statements, p.typ(t))
 	}
 	return strings.Join(statements, "; ")
 }
 
-// Stored returns the form that goes into a file's header, which states its version.
-func (s *Schema) Stored() string { return fmt.Sprintf("version %d; %s", Version, s) }
+// Stored returns the form that goes into a file's header, which states the
+// oldest version that can say it.
+func (s *Schema) Stored() string {
+	version := 1
+	for _, t := range s.types() {
+		if t.Contains(func(t *Type) bool { return t.Form != nil }) {
+			version = 2
+		}
+	}
+	return fmt.Sprintf("version %d; %s", version, s)
+}
 
 func (s *Schema) types() []*Type {
 	var all []*Type
@@ -127,6 +138,9 @@ func (p printer) body(t *Type) string {
 }
 
 func (p printer) decoder(t *Type) string {
+	if t.Form != nil {
+		return p.form(t)
+	}
 	switch t.Codec {
 	case CodecGrid:
 		return "grid(" + p.typ(t.View.Elem.Elem) + ")"
@@ -145,17 +159,7 @@ func (p printer) decoder(t *Type) string {
 	return "hive" + p.body(t.View)
 }
 
-func (p printer) fields(t *Type) string {
-	fields := make([]string, len(t.Fields))
-	for i, f := range t.Fields {
-		names := []string{quote(f.Name)}
-		for _, old := range f.Was {
-			names = append(names, quote(old))
-		}
-		fields[i] = strings.Join(names, " was ") + ":" + p.typ(f.Type)
-	}
-	return strings.Join(fields, ",")
-}
+func (p printer) fields(t *Type) string { return p.members(t, &Form{}) }
 
 // String returns the length as the schema language writes it.
 func (l Length) String() string {

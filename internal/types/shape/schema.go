@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Version is the newest version of the language, and the one that is written.
-const Version = 1
+// Version is the newest version of the language.
+const Version = 2
 
 // Schema is a parsed text: a layout for the class at hand, layouts for named
 // classes, or both.
@@ -57,7 +57,7 @@ func check(roots []*Type) error {
 		root.walk(seen, func(t *Type) {
 			switch {
 			case err != nil:
-			case t.Kind == Optional && t.Elem.Kind == Optional && cyclic(t, optionalElem, map[*Type]bool{}),
+			case t.Kind >= Optional && cyclic(t, optionalElem, map[*Type]bool{}),
 				cyclic(t, requiredChildren, open):
 				err = errors.New("a type contains itself with no way to end: put it in a list, or in an optional field")
 			case t.Codec == CodecHive:
@@ -71,12 +71,14 @@ func check(roots []*Type) error {
 func optionalElem(t *Type) []*Type {
 	if t.Kind == Optional {
 		return []*Type{t.Elem}
+	} else if t.Form != nil {
+		return []*Type{t.View}
 	}
 	return nil
 }
 
 func requiredChildren(t *Type) []*Type {
-	if t.Kind == Struct || t.Len.Fixed > 0 {
+	if t.Kind == Struct || t.Len.Fixed > 0 || t.Form != nil && !t.Len.Nullable {
 		return t.children()
 	}
 	return nil

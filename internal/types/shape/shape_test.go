@@ -51,7 +51,7 @@ func TestParseNamesThePlaceAndCause(t *testing.T) {
 		"a:i8(3)":                    "i8 takes no arguments",
 		"a:text(u8?)":                "u8 cannot hold the -1",
 		"a:decimal(2,3)":             "a scale from 0 to 2",
-		"version 2; a:i8":            "schema version 2 needs a newer marfil",
+		"version 3; a:i8":            "schema version 3 needs a newer marfil",
 		"class A = i8 class A = i8":  "declared twice",
 		"type text = i8":             "is taken",
 		"type A = {a:A} A":           "contains itself",

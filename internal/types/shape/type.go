@@ -138,6 +138,8 @@ type Type struct {
 	// Codec and View describe a Decoder.
 	Codec string
 	View  *Type
+	// Form is set for the codecs of version 2.
+	Form *Form
 	// Separator is what stands between the columns of a Hive row.
 	Separator byte
 }
@@ -194,6 +196,20 @@ func (t *Type) Contains(match func(*Type) bool) bool {
 	found := false
 	t.walk(map[*Type]bool{}, func(t *Type) { found = found || match(t) })
 	return found
+}
+
+// ContainsForm is Contains for the types with a Form, also where a View hides them.
+func (t *Type) ContainsForm(match func(*Type) bool) bool {
+	seen := map[*Type]bool{nil: true}
+	var search func(t *Type) bool
+	search = func(t *Type) bool {
+		if seen[t] {
+			return false
+		}
+		seen[t] = true
+		return t.Form != nil && (match(t) || search(t.Form.Wire) || search(t.Form.Else)) || slices.ContainsFunc(t.children(), search)
+	}
+	return search(t)
 }
 
 // walk visits each type once, inner ones first.
