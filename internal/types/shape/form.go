@@ -128,33 +128,75 @@ func (p *parser) conditional(t *Type) *Type {
 		return formed(CodecIf, &Type{Kind: Optional, Elem: p.view(t)}, form)
 	}
 	form.Else = p.typ()
-	first, _ := innermost(p.view(t))
-	second, _ := innermost(p.view(form.Else))
-	view := Of(Common(first.Kind, second.Kind))
-	if view.Kind == Null {
-		p.failf(at, "else joins two integers, two floats or two strings; give a %s and a %s a field each", first.Kind, second.Kind)
-	} else if p.err == nil && (t.Nullable() || form.Else.Nullable()) {
-		view = &Type{Kind: Optional, Elem: view}
+	view := p.common(p.view(t), p.view(form.Else))
+	if view == nil {
+		p.failf(at, "the two sides of else must have the same kind of values; otherwise give each a field")
+		view = Of(Null)
 	}
 	return formed(CodecIf, view, form)
 }
 
-// Common returns the kind that holds the values of both sides of an else, or Null.
-func Common(a, b Kind) Kind {
-	both := func(kinds ...Kind) bool { return slices.Contains(kinds, a) && slices.Contains(kinds, b) }
+// common returns a type that holds the values of two views, or nil.
+func (p *parser) common(a, b *Type) *Type {
+	_, laterA := p.pending[a]
+	_, laterB := p.pending[b]
+	both := func(kinds ...Kind) bool { return slices.Contains(kinds, a.Kind) && slices.Contains(kinds, b.Kind) }
 	switch {
+	case a == b:
+		return a
+	case laterA || laterB || a.Name != "" || b.Name != "":
+		return nil
+	case a.Kind == Optional || b.Kind == Optional || a.Len.Nullable || b.Len.Nullable:
+		if elem := p.common(notNull(a), notNull(b)); elem != nil {
+			return &Type{Kind: Optional, Elem: elem}
+		}
+		return nil
+	case both(Bool), both(Char), both(F32), both(Bytes):
+		return Of(a.Kind)
 	case both(I8, U8, I16, U16, I32, VInt):
-		return I32
+		return Of(I32)
 	case both(I8, U8, I16, U16, I32, VInt, U32, I64, VLong):
-		return I64
+		return Of(I64)
 	case both(F32, F64):
-		return F64
+		return Of(F64)
 	case both(Text, UTF):
-		return Text
-	case both(Bytes):
-		return Bytes
+		return Of(Text)
+	case both(Struct), both(List), both(Map):
+		return p.commonParts(a, b)
+	case a.Kind < Struct && a.String() == b.String():
+		return a
 	}
-	return Null
+	return nil
+}
+
+func (p *parser) commonParts(a, b *Type) *Type {
+	t, ok := Of(a.Kind), slices.EqualFunc(a.Fields, b.Fields, func(f, g Field) bool { return f.Name == g.Name })
+	join := func(a, b *Type) (both *Type) {
+		if a != nil {
+			both = p.common(a, b)
+			ok = both != nil && ok
+		}
+		return both
+	}
+	t.Key, t.Elem = join(a.Key, b.Key), join(a.Elem, b.Elem)
+	for i := 0; ok && i < len(a.Fields); i++ {
+		t.Fields = append(t.Fields, Field{Name: a.Fields[i].Name, Type: join(a.Fields[i].Type, b.Fields[i].Type)})
+	}
+	if !ok {
+		return nil
+	}
+	return t
+}
+
+func notNull(t *Type) *Type {
+	if t.Kind == Optional {
+		return t.Elem
+	} else if !t.Len.Nullable {
+		return t
+	}
+	c := *t
+	c.Len.Nullable = false
+	return &c
 }
 
 // counted gives t the length of an expression, if there is one.
