@@ -16,6 +16,7 @@ const hexMember = "$hex"
 
 // AppendJSON appends the JSON form of a serialised value. FromJSON turns that
 // into the same bytes: a value that has no other such form is {"$hex": ...}.
+// A payload or compressed part comes back as the same value, perhaps in other bytes.
 func (c *Coder) AppendJSON(dst, data []byte) ([]byte, error) {
 	out, exact, err := c.AppendReadableJSON(dst, data)
 	if err == nil && !exact {
@@ -41,7 +42,7 @@ func (c *Coder) AppendReadableJSON(dst, data []byte) (out []byte, exact bool, er
 	switch {
 	case err != nil:
 	case c.class.loose:
-		return out, nil
+		return out, true, nil
 	case c.class.dynamic: // classes are implied by the JSON, so go all the way back
 		c.spare, err = c.FromJSON(c.spare[:0], out[len(dst):])
 	case c.class.Type.Kind == shape.Text && len(v.Bytes) < 128 && len(data) == len(v.Bytes)+1:
