@@ -2,102 +2,145 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/marfil/marfil/internal/conf/exit"
-	"github.com/marfil/marfil/internal/types/datum"
-	"github.com/marfil/marfil/seqfile"
+	"github.com/marfil/marfil/internal/conf/option"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/classes"
+	"github.com/marfil/marfil/internal/format/detect"
+	"github.com/marfil/marfil/internal/format/printed"
+	"github.com/marfil/marfil/internal/format/records"
+	"github.com/marfil/marfil/internal/format/seq"
+	"github.com/marfil/marfil/storage"
+	"github.com/marfil/marfil/task"
 )
 
 func init() { commands = append(commands, newCatCommand) }
 
 type catCommand struct {
-	readFlags
-	app    *App
-	format printFormat
+	app     *App
+	flags   readFlags
+	selects selectFlags
+	format  printFormat
 	// left is how many more records may be printed.
 	left int64
 	from int64
 
-	hint   schemaHint
-	header string
+	request records.Request
+	formats []*format.Format
+	hint    schemaHint
+	header  string
 }
 
 func newCatCommand(a *App) *cobra.Command {
-	c := &catCommand{app: a, format: printText}
+	c := &catCommand{app: a, format: printFormat{printed.Text}}
 	cmd := &cobra.Command{
 		Use:   "cat PATH...",
-		Short: "Print the records of SequenceFiles",
-		Long: `Print the records of SequenceFiles. A PATH is a file, folder, glob or URI, or -
-for standard input.
+		Short: "Print the records of files in any format",
+		Long: `Print the records of files in any format. A PATH is a file, folder, glob or URI,
+or - for standard input.
 
-  text   what 'hadoop fs -text' prints: key, TAB, value
+  text   what 'hadoop fs -text' prints: key, TAB, value; a table's cells with TABs
   jsonl  {"key": ..., "value": ...}; 'marfil convert' gets the same bytes back
-  csv    a header, and a column for each field
+  csv    a header, and a column for each field; tsv likewise
   hex    the serialised key, TAB, the uncompressed value
 
-Text files are printed as they are, decompressed, if they are named like a job's
-parts or end in .txt, .csv, .tsv, .log, .json, .jsonl or a codec's extension.`,
+Text files are printed as they are, decompressed, unless a flag asks for their records.`,
 		Example: `  marfil cat -n 10 counts/
   marfil cat --format jsonl --value-schema name:text,age:i32 people.seq
+  marfil cat --columns id,status --where 'qty > 2' orders.parquet
   marfil cat --bytes-as-text hdfs://namenode/flume/events-*`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if c.left < 0 || c.from < 0 {
 				return exit.Usagef("-n and --from cannot be negative")
 			}
 			if !cmd.Flags().Changed("records") {
 				c.left = math.MaxInt64
 			}
-			return c.run(cmd.Context(), args)
+			if c.request, err = c.selects.request(); err != nil {
+				return err
+			}
+			c.flags.properties[property.KeepsNanoseconds] = "true"
+			return a.withEnv(cmd.Context(), &c.flags, func(ctx context.Context, env *task.Env) error { return c.run(ctx, env, args) })
 		},
 	}
 	cmd.Flags().Var(&c.format, "format", "how to print records")
 	cmd.Flags().Int64VarP(&c.left, "records", "n", 0, "stop after `N` records in all")
-	cmd.Flags().Int64Var(&c.from, "from", 0, "begin with the first record or block that starts at or after this byte `OFFSET`")
-	c.register(cmd)
+	cmd.Flags().Int64Var(&c.from, "from", 0, "begin with the first record or block of a SequenceFile that starts at or after this byte `OFFSET`")
+	c.selects.register(cmd)
+	c.flags.register(cmd, slices.Concat([]*option.Option{format.ValuesOnly, format.BytesAsText}, classes.Options)...)
 	return cmd
 }
 
-func (c *catCommand) run(ctx context.Context, args []string) error {
-	if err := c.load(ctx, c.app); err != nil {
-		return err
-	}
-	files, err := c.app.expandPaths(ctx, args)
+func (c *catCommand) run(ctx context.Context, env *task.Env, args []string) error {
+	files, err := c.app.list(ctx, env, args)
 	if err != nil {
 		return err
 	}
 	if c.from > 0 && len(files) > 1 {
 		return exit.Usagef("--from needs one file, and the paths name %d", len(files))
 	}
-	opener := recordOpener{app: c.app, options: c.limits.readerOptions()}
+	var empty []string
 	for _, file := range files {
-		records, text, err := opener.open(ctx, file.Path)
-		if err != nil {
-			return err
-		}
-		if text != nil {
-			err = errors.Join(c.printText(file.Path, text), text.Close())
-		} else {
-			err = errors.Join(c.printRecords(ctx, file, records), records.Close())
-		}
-		if err != nil || c.left == 0 {
+		if mayBeEmptyText(file, len(files)) {
+			empty = append(empty, file.Path)
+		} else if err := c.print(ctx, env, file); err != nil || c.left == 0 {
 			return err
 		}
 	}
+	if len(empty) > 0 && slices.ContainsFunc(c.formats, func(f *format.Format) bool { return !f.Text }) {
+		env.Warnf("%d file(s) have no bytes and are passed over, such as %s", len(empty), empty[0])
+	}
+	c.flags.warnOfIdle(env, c.formats, c.format.Format)
 	return nil
 }
 
-func (c *catCommand) printText(path string, text io.Reader) error {
-	if c.format != printText || c.from > 0 {
-		return fmt.Errorf("%s: not a SequenceFile: it looks like text, which cat prints only without --format and --from", path)
+// mayBeEmptyText reports a file of no bytes that a job may have left. Any other
+// has lost its header.
+func mayBeEmptyText(file detect.File, files int) bool {
+	return file.IsEmptyPart() || file.Size == 0 && file.Stream == nil && file.Claimant == nil &&
+		(files > 1 || strings.HasPrefix(storage.Base(file.Path), "part-"))
+}
+
+func (c *catCommand) print(ctx context.Context, env *task.Env, file detect.File) error {
+	found, err := file.Format(ctx, env)
+	if err != nil {
+		return err
 	}
+	wantsRecords := c.format.Format != printed.Text || c.from > 0 || c.request.Columns != nil || c.request.Where != nil ||
+		detect.Stated(env) != nil || detect.DescribesLines(ctx, env)
+	if found.Text && !wantsRecords {
+		text, err := file.OpenText(ctx, env)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(c.printText(file, text), text.Close())
+	}
+	in, err := file.Open(ctx, env, found)
+	if errors.Is(err, records.ErrNoColumns) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if !slices.Contains(c.formats, in.Format) {
+		c.formats = append(c.formats, in.Format)
+	}
+	return cmp.Or(c.printRecords(ctx, env, in), in.Close())
+}
+
+func (c *catCommand) printText(file detect.File, text io.Reader) error {
 	buf := make([]byte, 64<<10)
 	for c.left > 0 {
 		n, readErr := text.Read(buf)
@@ -107,7 +150,7 @@ func (c *catCommand) printText(path string, text io.Reader) error {
 		if errors.Is(readErr, io.EOF) {
 			break
 		} else if readErr != nil && c.left > 0 {
-			return fmt.Errorf("%s: %w", path, readErr)
+			return file.Wrap(readErr)
 		}
 	}
 	return nil
@@ -126,73 +169,57 @@ func (c *catCommand) takeLines(text []byte) []byte {
 	return text[:end]
 }
 
-func (c *catCommand) printRecords(ctx context.Context, file inputFile, r *seqfile.RawReader) (err error) {
-	var classes [2]*datum.Class
-	if c.format != printHex {
-		if classes, err = c.classes(file.Path, r.Header()); err != nil {
-			return err
-		}
+func (c *catCommand) printRecords(ctx context.Context, env *task.Env, in *records.Input) error {
+	if c.format.Format != printed.Hex {
+		c.hint.forClasses(env, in.File.Path, in.Schema.Classes)
 	}
-	if !c.bytesAsText {
-		c.hint.forClasses(c.app, file.Path, classes)
-	}
-	newPrinter := func() *recordPrinter { return newRecordPrinter(c.format, classes, c.bytesAsText) }
-	if err := c.printHeader(file.Path, newPrinter().header()); err != nil {
+	union, request := &records.Union{To: c.format.Format}, c.request
+	request.Partition = c.format.Text || in.Format.Claims != nil
+	request.Verbatim = !c.format.Text && request.Columns == nil
+	if err := union.Add(env, in); err != nil {
 		return err
 	}
-	if err := c.approach(file, r); err != nil {
+	route, err := records.NewRoute(ctx, env, union, request)
+	if err != nil {
+		return in.File.Wrap(err)
+	}
+	if err := cmp.Or(c.printHeader(in.File, route), c.approach(in)); err != nil {
 		return err
 	}
-	queue := newPrintQueue(c.app.Stdout, file.Path, newPrinter)
-	err = c.feed(ctx, r, queue)
-	// What came before a fault is printed, and a fault in that is the earlier one.
-	if queueErr := queue.finish(); queueErr != nil {
-		err = queueErr
+	passage, err := route.Read(env, in, in.File.Whole())
+	if err != nil {
+		return err
 	}
-	c.hint.forValue(c.app, queue.unknown)
+	if c.left == math.MaxInt64 {
+		_, err = passage.Copy(ctx, c.app.Stdout, env.Workers, -1)
+		return err
+	}
+	written, err := passage.Copy(ctx, c.app.Stdout, 1, c.left)
+	c.left -= written
 	return err
 }
 
-func (c *catCommand) feed(ctx context.Context, r *seqfile.RawReader, queue *printQueue) error {
-	for read := 0; c.left > 0 && queue.err == nil; read++ {
-		if read%1024 == 0 && ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		key, value, err := r.Borrow()
-		if err != nil {
-			return r.Err()
-		}
-		if offset := r.Offset(); offset >= c.from {
-			queue.add(key, value, offset)
-			c.left--
-		}
-	}
-	return nil
-}
-
-func (c *catCommand) printHeader(path, header string) error {
-	switch c.header {
-	case header:
-		return nil
-	case "":
+func (c *catCommand) printHeader(file format.File, route *records.Route) error {
+	header, err := headerOf(route)
+	switch {
+	case err != nil || c.header == header:
+		return err
+	case c.header == "":
 		c.header = header
 		_, err := io.WriteString(c.app.Stdout, header)
 		return err
 	}
-	return fmt.Errorf("%s: its columns %q are not those of the files before it, %q", displayName(path), header[:len(header)-1], c.header[:len(c.header)-1])
+	return file.Wrap(fmt.Errorf("its columns %q are not those of the files before it, %q; marfil convert merges files whose columns differ",
+		strings.TrimSpace(header), strings.TrimSpace(c.header)))
 }
 
-// approach moves to a sync entry at or not far before --from. A pipe stays at its start.
-func (c *catCommand) approach(file inputFile, r *seqfile.RawReader) error {
-	if c.from == 0 || file.Size == 0 {
+func (c *catCommand) approach(in *records.Input) error {
+	if c.from == 0 {
 		return nil
 	}
-	if c.from > file.Size {
-		return fmt.Errorf("%s: --from %d is beyond the file's %d bytes", file.Path, c.from, file.Size)
+	source, ok := in.Source.(*seq.Source)
+	if !ok {
+		return exit.Usagef("--from is for a SequenceFile, and %s is %s", in.File.Name(), in.Format.Title)
 	}
-	for back := int64(0); ; back = max(4*back, 128<<10) {
-		if err := r.Sync(max(c.from-back, 0)); err != nil || r.Position() <= c.from || back >= c.from {
-			return err
-		}
-	}
+	return source.StartAt(c.from)
 }

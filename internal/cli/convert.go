@@ -3,23 +3,27 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math"
-	"runtime"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
-	"github.com/marfil/marfil/internal/conf/bytesize"
+	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/conf/jobflags"
+	"github.com/marfil/marfil/internal/conf/option"
 	"github.com/marfil/marfil/internal/conf/property"
-	"github.com/marfil/marfil/internal/format/convert"
-	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/exec/convert"
+	"github.com/marfil/marfil/internal/exec/driver"
+	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/classes"
 	"github.com/marfil/marfil/internal/format/database"
-	"github.com/marfil/marfil/internal/format/lines"
+	"github.com/marfil/marfil/internal/format/seq"
+	"github.com/marfil/marfil/internal/format/sql"
 	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/task"
 )
@@ -27,27 +31,28 @@ import (
 func init() { commands = append(commands, newConvertCommand) }
 
 type convertCommand struct {
-	app      *App
-	settings convert.Settings
-	schemas  schemaFlags
-	limits   limitFlags
+	app     *App
+	flags   readFlags
+	selects selectFlags
+	running jobflags.Flags
 
-	syncInterval, blockSize                    bytesize.Size
-	metadata, properties                       []string
-	separator, encoding                        string
-	noHeader, formulaSafe, perFile, keepsGoing bool
+	metadata            []string
+	perFile, keepsGoing bool
+	convert.Conversion
 }
 
 func newConvertCommand(a *App) *cobra.Command {
 	c := &convertCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "convert [flags] IN... OUT",
-		Short: "Recompress, merge or convert SequenceFiles, JSON Lines, CSV, TSV, Parquet and tables",
+		Short: "Recompress, merge or convert files and tables",
 		Long: `Copy the records of every IN, in order, to OUT, which appears whole or not at all.
 
-A path's extension gives its format: .jsonl, .csv, .tsv (each may end in a codec's,
-such as .gz) or .parquet. Any other path is a SequenceFile. A database is
-sqlite:FILE, postgres://... or mysql://..., and - is standard input or output.`,
+An input's first bytes or its extension give its format, and OUT's extension does;
+with none, it is a SequenceFile. A database is sqlite:FILE, postgres://... or
+mysql://..., and - is standard input or output.
+
+` + formatTable(),
 		Example: `  marfil convert --compression block --codec zstd logs/ logs.seq
   marfil convert --values-only --value-schema name:text,age:i32 people.seq people.parquet
   marfil convert --key-class Text --value-class IntWritable counts.jsonl counts.seq
@@ -56,170 +61,181 @@ sqlite:FILE, postgres://... or mysql://..., and - is standard input or output.`,
 		Args: cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if c.perFile && !cmd.Flags().Changed("if-exists") {
-				c.settings.Commit.IfExists = commit.Skip
+				c.running.IfExists = commit.Skip
 			}
-			return c.run(cmd.Context(), args[:len(args)-1], args[len(args)-1])
+			c.Inputs, c.Output = args[:len(args)-1], args[len(args)-1]
+			if err := c.configure(); err != nil {
+				return exit.Usagef("%w", err)
+			}
+			if c.perFile {
+				return a.withEnv(cmd.Context(), &c.flags, c.mirror)
+			}
+			return c.merge(cmd)
 		},
 	}
 	c.register(cmd)
 	return cmd
 }
 
+// formatTable lists the registry for a help text.
+func formatTable() string {
+	var lines []string
+	for _, f := range format.All() {
+		if len(f.Extensions) > 0 {
+			line := fmt.Sprintf("  %-8s %-24s %s", f.Name, f.Title, strings.Join(f.Extensions, " "))
+			if f.NewSink == nil {
+				line += " (read only)"
+			}
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 func (c *convertCommand) register(cmd *cobra.Command) {
-	s, flags := &c.settings, cmd.Flags()
-	flags.SortFlags = false
-	flags.Var(&s.From, "input-format", "format of the inputs, whatever their extensions")
-	flags.Var(&s.To, "output-format", "format of the output, whatever its extension")
-	flags.StringVar(&s.Compression, "compression", "", "none, record or block (default: that of the first input)")
-	flags.StringVar(&s.Codec, "codec", "", "default, deflate, gzip, bzip2, snappy, lz4 or zstd (default: that of the first input)")
-	flags.Var(&c.syncInterval, "sync-interval", "least distance between sync markers (default 100KiB)")
-	flags.Var(&c.blockSize, "block-size", "bytes of records in a compressed block (default 1000000)")
+	c.flags.define(cmd, formatOption("output-format", property.OutputFormat, "`format` of the output, whatever its extension",
+		func(f *format.Format) bool { return f.NewSink != nil }))
+	c.selects.register(cmd)
+	c.flags.register(cmd, slices.Concat([]*option.Option{format.ValuesOnly}, classes.Options)...)
+	flags := cmd.Flags()
+	for _, f := range format.All() {
+		option.Define(flags, c.flags.properties, f.Writing...)
+	}
+	c.flags.define(cmd, format.Codec, format.Compression)
 	flags.StringArrayVar(&c.metadata, "metadata", nil, "add `NAME=VALUE` to the header's metadata")
-	flags.StringArrayVar(&s.DropMetadata, "drop-metadata", nil, "leave the entry `NAME` out of the header's metadata")
-	flags.StringVar(&s.Key.Name, "key-class", "", "Java class of the keys, such as Text or com.example.Id")
-	flags.StringVar(&s.Value.Name, "value-class", "", "Java class of the values")
-	c.schemas.register(cmd)
-	flags.BoolVar(&s.NoSchema, "no-schema", false, "do not store schemas in the output")
-	flags.BoolVar(&s.ValuesOnly, "values-only", false, "leave the keys out, and make the value's fields the columns")
-	flags.BoolVar(&s.BytesAsText, "bytes-as-text", false, "in JSON Lines and CSV, bytes are text rather than hex")
-	flags.StringVar(&c.separator, "separator", "", "what parts the cells of CSV (default: found in an input, a comma in the output)")
-	flags.BoolVar(&c.noHeader, "no-header", false, "CSV and TSV have no header row")
-	flags.BoolVar(&c.formulaSafe, "formula-safe", false, "keep a spreadsheet from running text that looks like a formula")
-	flags.StringVar(&c.encoding, "encoding", "", "character set of text input, such as latin1 or utf-16")
-	flags.BoolVar(&s.Nanoseconds, "nanoseconds", false, "store Parquet timestamps in nanoseconds rather than microseconds")
-	flags.StringVar(&s.Table, "table", "", "database table to read or write")
-	flags.StringVar(&s.Query, "query", "", "SELECT to read")
-	flags.StringVar(&s.SplitBy, "split-by", "", "read a table or query in ranges of this `column`, and in its order")
-	flags.BoolVar(&s.AppendRows, "append", false, "add to a table that has rows")
 	flags.BoolVar(&c.perFile, "per-file", false, "mirror the inputs in the folder OUT, skipping the files that are finished")
 	flags.BoolVar(&c.keepsGoing, "keep-going", false, "with --per-file, list the files that fail and convert the rest")
-	registerCommitFlags(cmd, &s.Commit, "OUT")
-	flags.IntVar(&s.Workers, "workers", runtime.GOMAXPROCS(0), "how many cores to use")
-	flags.StringArrayVarP(&c.properties, "define", "D", nil, "set `PROPERTY=VALUE`, such as "+property.CSVDateOrder+"=dmy")
-	c.limits.register(cmd)
+	jobflags.DefineRun(flags, &c.running)
 	cmd.MarkFlagsMutuallyExclusive("append", "if-exists")
 }
 
-func (c *convertCommand) run(ctx context.Context, args []string, out string) error {
-	if err := c.configure(ctx); err != nil {
+func (c *convertCommand) configure() (err error) {
+	properties := c.flags.properties
+	c.Stdin, c.Stdout, c.SkipsBad, c.Cluster = c.app.Stdin, c.app.Stdout, c.running.SkipBad > 0, c.running.Cluster != ""
+	if c.To, err = c.outputFormat(); err != nil {
 		return err
 	}
-	s := &c.settings
-	if c.perFile {
-		s.To = cmp.Or(s.To, convert.Seq)
-	}
-	if err := s.Check(args, out, c.perFile, c.keepsGoing); err != nil {
-		return exit.Usagef("%w", err)
-	}
-	inputs, err := c.expand(ctx, args)
-	if err != nil {
+	if c.Request, err = c.selects.request(); err != nil {
 		return err
 	}
-	if c.perFile {
-		return c.mirror(ctx, inputs, out)
+	metadata, err := parsePairs("--metadata", c.metadata)
+	for name, value := range metadata {
+		properties[property.MetadataPrefix+name] = value
 	}
-	shown := out
-	if database.IsURL(out) {
-		shown = "table " + s.Table
+	if layout, codec := properties[property.CompressType], properties[property.CompressCodec]; layout+codec != "" {
+		properties[property.Compress] = strconv.FormatBool(layout != "none")
 	}
-	return c.app.unlessFinished(s.Merge(ctx, inputs, out), shown)
+	if c.To.Text || c.To == seq.Format {
+		properties[property.KeepsNanoseconds] = "true"
+	}
+	return cmp.Or(err, c.check(), c.checkCodec())
 }
 
-func (c *convertCommand) configure(ctx context.Context) (err error) {
-	a, s := c.app, &c.settings
-	if err := c.schemas.load(ctx, a); err != nil {
-		return err
+// foreignExtensions name formats that marfil does not have, though a user may expect them.
+var foreignExtensions = strings.Fields(`.txt .text .log .md .html .htm .xml .yaml .yml .pdf .xls .xlsx .xlsm .xlsb .ods .numbers
+	.db .ddb .duckdb .sqlite .sqlite3 .sql .mdb .accdb .dbf .h5 .hdf5 .nc .npy .npz .pkl .pickle .rds .rdata .sav .dta .sas7bdat
+	.msgpack .bson .cbor .tfrecord .geojson .psv .delta .lance .zip .tar .tgz .7z .rar .har`)
+
+func (c *convertCommand) outputFormat() (*format.Format, error) {
+	stated := format.ByName(c.flags.properties[property.OutputFormat])
+	named, _ := format.ByExtension(c.Output)
+	plain := strings.ToLower(c.Output)
+	if codec, ok := compress.ByExtension(plain); ok {
+		plain = strings.TrimSuffix(plain, codec.Extension())
 	}
-	s.FS, s.Stdin, s.Stdout = a.FS, a.Stdin, a.Stdout
-	var mu sync.Mutex
-	warned := map[string]bool{}
-	s.Warn = func(message string) {
-		mu.Lock()
-		defer mu.Unlock()
-		if !warned[message] {
-			warned[message] = true
-			a.warnf("%s", message)
-		}
+	switch {
+	case database.IsURL(c.Output):
+		_, err := database.Parse(c.Output)
+		return sql.Format, err
+	case stated != nil || c.perFile:
+		return cmp.Or(stated, seq.Format), nil
+	case named != nil && named.NewSink == nil:
+		return nil, fmt.Errorf("the output's extension names the format %s, which marfil only reads", named.Title)
+	case named == nil && slices.Contains(foreignExtensions, path.Ext(plain)):
+		return nil, errors.New("the output's extension names no format of ours; pass --output-format")
 	}
-	s.Reading, s.Limits = c.limits.readerOptions(), c.limits.valueLimits()
-	c.schemas.limits = s.Limits
-	s.Key.Schema, s.Value.Schema, s.Resolve = c.schemas.key, c.schemas.value, c.schemas.resolve
-	s.SyncInterval, s.BlockSize = int(min(c.syncInterval, math.MaxInt)), int(min(c.blockSize, math.MaxInt))
-	s.Compression, s.Codec = strings.ToLower(s.Compression), strings.TrimSpace(s.Codec)
-	if s.Metadata, err = parsePairs("--metadata", c.metadata); err != nil {
-		return err
-	}
-	return c.configureText()
+	return cmp.Or(named, seq.Format), nil
 }
 
-func (c *convertCommand) configureText() error {
-	properties, err := parsePairs("-D", c.properties)
-	if err != nil {
-		return err
-	}
-	for name, value := range map[string]string{
-		property.Encoding: c.encoding, property.CSVSeparator: c.separator, property.CSVOutputSeparator: c.separator,
-		property.MaxRecordSize: strconv.Itoa(c.settings.Reading.MaxRecordSize),
+// check refuses flags that contradict each other.
+func (c *convertCommand) check() error {
+	given, properties := c.flags.set.Changed, c.flags.properties
+	reads, writes := slices.ContainsFunc(c.Inputs, database.IsURL), c.To == sql.Format
+	layout, limits := properties[property.CompressType], []string{properties[property.MaxRecordSize], properties[property.MaxDecompressedSize], properties[property.MaxDepth]}
+	for _, rule := range []struct {
+		broken  bool
+		message string
+	}{
+		{given("workers") && c.running.Workers < 1, "--workers must be at least 1"},
+		{slices.Contains(limits, "0"), "a limit must be at least 1"},
+		{c.keepsGoing && !c.perFile, "--keep-going needs --per-file; to go past bad records use --skip-bad, and to save what a damaged file still holds, marfil recover"},
+		{c.perFile && (reads || writes || c.Output == format.Standard || slices.Contains(c.Inputs, format.Standard)), "--per-file converts files into a folder"},
+		{c.perFile && (c.SkipsBad || c.Cluster), "--skip-bad and --cluster are not for --per-file; marfil migrate moves a tree with both"},
+		{writes && !given("table"), "name the table to write with --table"},
+		{!writes && given("table") && given("query"), "give --table or --query, not both"},
+		{!reads && (given("query") || given("split-by")), "--query and --split-by need a database to read: sqlite:FILE, postgres://... or mysql://..."},
+		{!writes && given("append"), "--append is for a database table; to add to a file, merge the two into a new one"},
+		{(c.To.Text || writes) && len(c.metadata) > 0, "--metadata is for a format that has a header, such as a SequenceFile or Parquet"},
+		{c.To != seq.Format && layout != "" && layout != "none", "record and block compression are for a SequenceFile; other formats take only --codec"},
+		{layout == "none" && given("codec"), "--codec contradicts --compression none"},
+		{writes && given("codec"), "a database table has no codec"},
 	} {
-		if _, defined := properties[name]; value != "" && !defined {
-			properties[name] = value
+		if rule.broken {
+			return errors.New(rule.message)
 		}
-	}
-	s, conf := &c.settings, task.NewConf(properties)
-	var errs [3]error
-	s.Text, errs[0] = lines.ReadSettings(conf)
-	s.Dialect, errs[1] = csvfile.ReadDialect(conf)
-	s.Style, errs[2] = csvfile.ReadStyle(conf)
-	if err := cmp.Or(errs[:]...); err != nil {
-		return exit.Usagef("%w", err)
-	}
-	if _, set := properties[property.CSVOutputSeparator]; !set {
-		s.Style.Separator = ""
-	}
-	s.Dialect.NoHeader, s.Style.FormulaSafe = c.noHeader, s.Style.FormulaSafe || c.formulaSafe
-	for _, name := range conf.Unread() {
-		c.app.warnf("property %s has no effect", name)
 	}
 	return nil
 }
 
-func parsePairs(flag string, pairs []string) (map[string]string, error) {
-	parsed := map[string]string{}
-	for _, pair := range pairs {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok || name == "" {
-			return nil, exit.Usagef("%s takes NAME=VALUE, not %q", flag, pair)
-		}
-		parsed[name] = value
+func (c *convertCommand) checkCodec() error {
+	codec, _, err := format.ReadCodec(task.NewConf(c.flags.properties))
+	named, _ := compress.ByExtension(c.Output)
+	switch {
+	case err != nil || c.perFile || c.To == seq.Format || c.To == sql.Format || c.Output == format.Standard:
+		return err
+	case !c.To.Text && named != nil:
+		return fmt.Errorf("a %s file is compressed inside: use --codec, and end its name in %s", c.To.Title, c.To.Extensions[0])
+	case c.To.Text && codec != nil && (named == nil || named.Extension() != codec.Extension()):
+		return fmt.Errorf("text is compressed by its name: end %s in %s", c.Output, codec.Extension())
 	}
-	return parsed, nil
+	return nil
 }
 
-func (c *convertCommand) expand(ctx context.Context, args []string) ([]convert.Input, error) {
-	var inputs []convert.Input
-	for _, arg := range args {
-		if database.IsURL(arg) {
-			inputs = append(inputs, convert.Input{Path: arg})
-			continue
-		}
-		files, err := c.app.expandPaths(ctx, []string{arg})
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range files {
-			inputs = append(inputs, convert.Input{Path: f.Path, Size: f.Size, Root: f.Root, MapDir: f.MapDir})
-		}
+func (c *convertCommand) merge(cmd *cobra.Command) error {
+	properties, err := c.flags.all()
+	if err != nil {
+		return err
 	}
-	return inputs, nil
+	job := driver.Command{Name: "marfil", FS: c.app.FS, Stderr: c.app.Stderr, Flags: &c.running, Properties: properties, Discreet: true}
+	result, err := job.Run(cmd.Context(), func(ctx context.Context, env *task.Env) (driver.Job, error) {
+		c.watchFlags(env)
+		return c.Job(ctx, env)
+	})
+	if result.Skipped && c.To == sql.Format {
+		return c.app.unlessFinished(commit.ErrFinished, "table "+properties[format.Table.Property])
+	} else if result.Skipped {
+		return c.app.unlessFinished(commit.ErrFinished, c.Output)
+	}
+	return err
 }
 
-func (c *convertCommand) mirror(ctx context.Context, inputs []convert.Input, dir string) error {
+// watchFlags has the registry judge which flags have no effect, in place of the job.
+func (c *convertCommand) watchFlags(env *task.Env) {
+	for name := range c.flags.properties {
+		env.Conf.Lookup(name)
+	}
+	c.OnFormats = func(inputs []*format.Format) { c.flags.warnOfIdle(env, inputs, c.To) }
+}
+
+func (c *convertCommand) mirror(ctx context.Context, env *task.Env) error {
 	var failures []string
 	var keepGoing func(error)
 	if c.keepsGoing {
 		keepGoing = func(err error) { failures = append(failures, err.Error()) }
 	}
-	tally, err := c.settings.Mirror(ctx, inputs, dir, keepGoing)
+	c.watchFlags(env)
+	env.Workers = cmp.Or(c.running.Workers, env.Workers)
+	tally, err := c.Mirror(ctx, env, commit.Options{IfExists: c.running.IfExists, NoSync: c.running.NoSync}, keepGoing)
 	for _, failure := range slices.Sorted(slices.Values(failures)) {
 		fmt.Fprintln(c.app.Stderr, "marfil convert:", failure)
 	}

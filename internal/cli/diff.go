@@ -10,13 +10,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/printed"
+	"github.com/marfil/marfil/task"
 )
 
 func init() { commands = append(commands, newDiffCommand) }
 
 type diffCommand struct {
-	readFlags
+	flags     readFlags
 	app       *App
+	env       *task.Env
 	unordered bool
 	paths     [2]string
 }
@@ -31,27 +36,27 @@ difference. The status is 0 if there is none, and otherwise 1.
 
 Compression, sync markers, metadata and the way records are cut into parts do not
 count. Text parts are compared by line; against text, a SequenceFile counts as
-the lines that a job would write for its records.`,
+the lines that a job would write for its records. Files of other formats are
+compared by their columns' names and values. The columns of partition folders count.`,
 		Example: `  marfil diff java-output/ go-output/
   marfil diff --unordered two-reducers/ five-reducers/`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			d.paths = [2]string(args)
-			return d.run(cmd.Context())
+			d.flags.properties[property.KeepsNanoseconds] = "true"
+			return a.withEnv(cmd.Context(), &d.flags, d.run)
 		},
 	}
 	cmd.Flags().BoolVar(&d.unordered, "unordered", false, "ignore the order of records, but not how often each occurs")
-	d.register(cmd)
+	d.flags.register(cmd, format.ValuesOnly, format.BytesAsText)
 	return cmd
 }
 
-func (d *diffCommand) run(ctx context.Context) error {
+func (d *diffCommand) run(ctx context.Context, env *task.Env) error {
 	if d.paths[0] == stdinPath && d.paths[1] == stdinPath {
 		return exit.Usagef("only one of A and B can be standard input")
 	}
-	if err := d.load(ctx, d.app); err != nil {
-		return err
-	}
+	d.env = env
 	compare := d.compareInOrder
 	if d.unordered {
 		compare = d.compareUnordered
@@ -84,18 +89,18 @@ func (d *diffCommand) compareInOrder(ctx context.Context) (report string, err er
 		if err := cmp.Or(a.err, b.err); err != nil || !moreA && !moreB {
 			return "", err
 		}
-		if moreA != moreB || !bytes.Equal(a.record[0], b.record[0]) || !bytes.Equal(a.record[1], b.record[1]) {
-			return d.describeDifference(n, pair.streams, [2]bool{moreA, moreB}), nil
+		if moreA != moreB || !bytes.Equal(a.record[0], b.record[0]) || !bytes.Equal(a.record[1], b.record[1]) || !bytes.Equal(a.partition, b.partition) {
+			return d.describeDifference(ctx, n, pair.streams, [2]bool{moreA, moreB}), nil
 		}
 	}
 }
 
-func (d *diffCommand) describeDifference(n int, streams [2]*diffStream, has [2]bool) string {
+func (d *diffCommand) describeDifference(ctx context.Context, n int, streams [2]*diffStream, has [2]bool) string {
 	var shown [2]string
-	for _, format := range []printFormat{printText, printHex} {
+	for _, to := range []*format.Format{printed.Text, printed.Hex} {
 		for i, s := range streams {
 			if has[i] {
-				shown[i] = s.show(format)
+				shown[i] = s.show(ctx, to)
 			}
 		}
 		if shown[0] != shown[1] {

@@ -3,15 +3,21 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
+	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/printed"
+	"github.com/marfil/marfil/internal/format/seq"
 	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/seqfile"
+	"github.com/marfil/marfil/task"
 )
 
 // diffPair is the two sides of a comparison, ready to give records in one form.
@@ -23,17 +29,23 @@ type diffPair struct {
 
 func (d *diffCommand) openPair(ctx context.Context) (*diffPair, error) {
 	pair := &diffPair{}
-	for i, path := range d.paths {
-		files, err := d.app.expandPaths(ctx, []string{path})
-		if err == nil {
-			opener := recordOpener{app: d.app, options: d.limits.readerOptions()}
-			pair.streams[i] = &diffStream{flags: &d.readFlags, opener: opener, files: files}
-			err = pair.streams[i].openNext(ctx)
+	var sides [2]diffSide
+	limits, err := format.ReadLimits(d.env.Conf)
+	for i := 0; i < len(sides) && err == nil; i++ {
+		sides[i], err = d.findSide(ctx, d.env, d.paths[i])
+	}
+	for i := 0; i < len(sides) && err == nil; i++ {
+		s := &diffStream{env: d.env, longest: limits.Record, files: sides[i], asCells: needCells(sides[0], sides[1])}
+		if other := sides[1-i][0]; s.asCells && sides[i][0].found.Text && !other.found.Text {
+			s.env, err = lendTypes(ctx, d.env, other)
 		}
-		if err != nil {
-			pair.close()
-			return nil, err
+		if pair.streams[i] = s; err == nil {
+			err = s.openNext(ctx)
 		}
+	}
+	if err != nil {
+		pair.close()
+		return nil, err
 	}
 	a, b := pair.streams[0], pair.streams[1]
 	if a.lines != nil || b.lines != nil {
@@ -41,7 +53,7 @@ func (d *diffCommand) openPair(ctx context.Context) (*diffPair, error) {
 		return pair, nil
 	}
 	a.target, b.target = a.classes, a.classes
-	for side := range recordSides {
+	for side := range format.SideNames {
 		// A field that only B has, or has wider, is compared in B's layout.
 		if _, err := datum.Merge(b.classes[side], a.classes[side]); err != nil {
 			a.target[side], b.target[side] = b.classes[side], b.classes[side]
@@ -63,9 +75,12 @@ func (p *diffPair) close() {
 
 // diffStream yields the records of several files in turn.
 type diffStream struct {
-	flags  *readFlags
-	opener recordOpener
-	files  []inputFile // still to be opened
+	env *task.Env
+	// longest is the limit on a line.
+	longest int
+	files   diffSide // still to be opened
+	// asCells has every file read as lines of its cells.
+	asCells bool
 
 	// Either lines or records is open.
 	file    io.Closer
@@ -83,7 +98,9 @@ type diffStream struct {
 	buffers    [2][]byte
 
 	record [2][]byte
-	err    error
+	// partition spells the folders' columns, unless the record holds them.
+	partition []byte
+	err       error
 }
 
 func (s *diffStream) closeFile() {
@@ -93,21 +110,29 @@ func (s *diffStream) closeFile() {
 	s.file, s.lines, s.records = nil, nil, nil
 }
 
-func (s *diffStream) openNext(ctx context.Context) error {
+func (s *diffStream) openNext(ctx context.Context) (err error) {
 	s.closeFile()
-	s.place, s.files = recordPlace{path: s.files[0].Path}, s.files[1:]
-	records, text, err := s.opener.open(ctx, s.place.path)
-	if err != nil {
+	file := s.files[0]
+	s.place, s.files = recordPlace{path: cmp.Or(file.Label, file.Path)}, s.files[1:]
+	var text io.ReadCloser
+	switch {
+	case s.asCells && (file.found.Format != nil || file.Size > 0):
+		text, err = openCells(ctx, s.env, file)
+	case file.found.Text:
+		s.partition = partitionText(file.File.File)
+		text, err = file.OpenText(ctx, s.env)
+	default:
+		in, err := file.Open(ctx, s.env, file.found)
+		if err == nil {
+			s.file, s.records, s.classes, s.partition = in, in.Source.(*seq.Source).RawReader, in.Schema.Classes, partitionText(in.File)
+		}
 		return err
 	}
-	if text != nil {
+	if err == nil {
 		s.file, s.lines = text, bufio.NewScanner(text)
-		s.lines.Buffer(nil, s.opener.options.MaxRecordSize)
+		s.lines.Buffer(nil, s.longest)
 		s.lines.Split(splitAtLineFeeds)
-		return nil
 	}
-	s.file, s.records = records, records
-	s.classes, err = s.flags.classes(s.place.path, records.Header())
 	return err
 }
 
@@ -130,7 +155,7 @@ func (s *diffStream) adapt() (err error) {
 		_, builtin := shape.Builtin(class.Name)
 		_, targetBuiltin := shape.Builtin(target.Name)
 		if builtin && targetBuiltin && !seqclass.Same(class.Name, target.Name) {
-			return fmt.Errorf("%s: the %s class is %s, not %s as before", s.place.path, recordSides[side], class.Name, target.Name)
+			return fmt.Errorf("%s: the %s class is %s, not %s as before", s.place.path, format.SideNames[side], class.Name, target.Name)
 		}
 		if s.converters[side], err = datum.Merge(class, target); err != nil {
 			return fmt.Errorf("%s: %w", s.place.path, err)
@@ -142,7 +167,7 @@ func (s *diffStream) adapt() (err error) {
 func (s *diffStream) describeClasses() string {
 	text := displayName(s.place.path) + ":"
 	for side, class := range s.classes {
-		text += fmt.Sprintf(" %s %s", recordSides[side], class.Name)
+		text += fmt.Sprintf(" %s %s", format.SideNames[side], class.Name)
 		if class.Stored() != "" {
 			text += " (" + class.Type.String() + ")"
 		}
@@ -194,8 +219,8 @@ func (s *diffStream) nextLine() bool {
 		return true
 	}
 	if err := s.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		s.err = fmt.Errorf("%s: longer than the limit of %d bytes (--max-record-size)", s.where(), s.opener.options.MaxRecordSize)
-	} else if err != nil {
+		s.err = fmt.Errorf("%s: longer than the limit of %d bytes (--max-record-size)", s.where(), s.longest)
+	} else if s.err = err; err != nil && !s.asCells {
 		s.err = fmt.Errorf("%s: %w", s.where(), err)
 	}
 	return false
@@ -227,7 +252,7 @@ func (s *diffStream) convert() bool {
 }
 
 func (s *diffStream) fail(side int, err error) bool {
-	s.err = fmt.Errorf("%v: %s: %w", s.place, recordSides[side], err)
+	s.err = fmt.Errorf("%v: %s: %w", s.place, format.SideNames[side], err)
 	return false
 }
 
@@ -252,28 +277,31 @@ func (s *diffStream) render() bool {
 }
 
 func (s *diffStream) where() string {
-	if s.lines != nil {
+	if s.asCells {
+		return fmt.Sprintf("%s: record %d", displayName(s.place.path), s.place.number)
+	} else if s.lines != nil {
 		return fmt.Sprintf("%s: line %d", s.place.path, s.place.number)
 	}
 	return s.place.String()
 }
 
 // show returns the record in the text or hex format; in hex if it does not decode.
-func (s *diffStream) show(format printFormat) string {
-	if s.asLines && format == printHex {
-		return fmt.Sprintf("%x", s.record[1])
+func (s *diffStream) show(ctx context.Context, to *format.Format) string {
+	if s.asLines && to == printed.Hex {
+		return fmt.Sprintf("%s%x", s.partition, s.record[1])
 	} else if s.asLines {
-		return string(bytes.ToValidUTF8(s.record[1], []byte("\ufffd")))
+		return string(s.partition) + string(bytes.ToValidUTF8(s.record[1], []byte("\ufffd")))
 	}
-	classes := s.target
-	for side, class := range classes {
+	schema, quiet := format.Schema{Classes: s.target}, *s.env
+	for side, class := range schema.Classes {
 		if !class.Known() {
-			classes[side] = s.classes[side]
+			schema.Classes[side] = s.classes[side]
 		}
 	}
-	line, err := newRecordPrinter(format, classes, s.flags.bytesAsText).appendRecord(nil, s.record[0], s.record[1])
-	if err != nil {
-		return s.show(printHex)
+	quiet.OnWarning = nil
+	_, line, err := printRecord(ctx, &quiet, to, schema, s.record[0], s.record[1])
+	if err != nil && to != printed.Hex {
+		return s.show(ctx, printed.Hex)
 	}
-	return string(line[:len(line)-1])
+	return string(s.partition) + strings.TrimSuffix(line, "\n")
 }

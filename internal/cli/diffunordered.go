@@ -2,13 +2,16 @@ package cli
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"hash/maphash"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/printed"
+	"github.com/marfil/marfil/internal/format/records"
 )
 
 // An unordered comparison adds up a 128-bit hash of each record, under seeds that
@@ -35,8 +38,8 @@ type fingerprinter struct {
 	buf   []byte
 }
 
-func (f *fingerprinter) of(record [2][]byte) fingerprint {
-	f.buf = append(append(binary.AppendUvarint(f.buf[:0], uint64(len(record[0]))), record[0]...), record[1]...)
+func (f *fingerprinter) of(s *diffStream) fingerprint {
+	f.buf = append(records.AppendFramed(f.buf[:0], s.partition, s.record[0]), s.record[1]...)
 	return fingerprint{maphash.Bytes(f.seeds[0], f.buf), maphash.Bytes(f.seeds[1], f.buf)}
 }
 
@@ -63,7 +66,7 @@ func (d *diffCommand) compareUnordered(ctx context.Context) (report string, err 
 		return "", err
 	}
 	report = fmt.Sprintf("the records differ: %d in %s, %d in %s\n", totals[0], displayName(d.paths[0]), totals[1], displayName(d.paths[1]))
-	if slices.ContainsFunc(d.paths[:], func(path string) bool { return path == stdinPath || isLocalPipe(path) }) {
+	if slices.ContainsFunc(d.paths[:], func(path string) bool { return path == stdinPath || format.IsPipe(path) }) {
 		return report + "a pipe cannot be read again to find which\n", nil
 	}
 	example, err := d.findUnmatched(ctx, fingerprinter{seeds: seeds}, suspectBuckets(sums))
@@ -73,7 +76,7 @@ func (d *diffCommand) compareUnordered(ctx context.Context) (report string, err 
 func sumRecords(ctx context.Context, s *diffStream, hasher fingerprinter) (sums []bucketSum, total int64) {
 	sums = make([]bucketSum, diffBuckets)
 	for ; s.next(ctx); total++ {
-		f := hasher.of(s.record)
+		f := hasher.of(s)
 		b := &sums[f.bucket()]
 		*b = bucketSum{fingerprint{b.sum[0] + f[0], b.sum[1] + f[1]}, b.records + 1}
 	}
@@ -110,12 +113,12 @@ func (d *diffCommand) findUnmatched(ctx context.Context, hasher fingerprinter, s
 	var inOrder []*suspectRecord
 	for i, s := range pair.streams {
 		for s.next(ctx) {
-			f := hasher.of(s.record)
+			f := hasher.of(s)
 			if !suspect[f.bucket()] {
 				continue
 			}
 			if records[f] == nil {
-				records[f] = &suspectRecord{where: s.where(), text: strings.Clone(excerptAround(s.show(printText), 0))}
+				records[f] = &suspectRecord{where: s.where(), text: strings.Clone(excerptAround(s.show(ctx, printed.Text), 0))}
 				inOrder = append(inOrder, records[f])
 			}
 			records[f].counts[i]++

@@ -7,21 +7,31 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/conf/option"
+	"github.com/marfil/marfil/internal/conf/schemaflags"
+	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/printed"
+	"github.com/marfil/marfil/internal/format/records"
+	"github.com/marfil/marfil/internal/format/seq"
 	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
+	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )
 
 func init() { commands = append(commands, newGetCommand) }
 
 type getCommand struct {
-	readFlags
+	flags              readFlags
+	env                *task.Env
+	hint               schemaHint
 	app                *App
 	format             printFormat
 	all, after, before bool
@@ -35,7 +45,7 @@ type foundRecord struct {
 }
 
 func newGetCommand(a *App) *cobra.Command {
-	g := &getCommand{app: a, format: printText}
+	g := &getCommand{app: a, format: printFormat{printed.Text}}
 	cmd := &cobra.Command{
 		Use:   "get MAPFILE KEY",
 		Short: "Look a key up in a MapFile",
@@ -59,14 +69,17 @@ format other than text, the whole record is printed.`,
 			if g.after && g.before || g.all && (g.after || g.before) {
 				return exit.Usagef("give only one of --all, --after and --before")
 			}
-			return g.run(cmd.Context(), args[0], args[1])
+			return a.withEnv(cmd.Context(), &g.flags, func(ctx context.Context, env *task.Env) error {
+				g.env = env
+				return g.run(ctx, args[0], args[1])
+			})
 		},
 	}
 	cmd.Flags().Var(&g.format, "format", "how to print the record")
 	cmd.Flags().BoolVar(&g.all, "all", false, "print every value of the key, not just the first")
 	cmd.Flags().BoolVar(&g.after, "after", false, "if the key is missing, take the nearest one after it")
 	cmd.Flags().BoolVar(&g.before, "before", false, "if the key is missing, take the nearest one before it")
-	g.register(cmd)
+	g.flags.define(cmd, slices.Concat(schemaflags.Options, format.LimitOptions, []*option.Option{format.BytesAsText})...)
 	return cmd
 }
 
@@ -88,10 +101,7 @@ func parseAroundNumbers(cmd *cobra.Command, args []string) ([]string, error) {
 }
 
 func (g *getCommand) run(ctx context.Context, path, key string) error {
-	if err := g.load(ctx, g.app); err != nil {
-		return err
-	}
-	files, err := g.app.expandPaths(ctx, []string{path})
+	files, err := g.app.list(ctx, g.env, []string{path})
 	if err != nil {
 		return err
 	}
@@ -100,13 +110,13 @@ func (g *getCommand) run(ctx context.Context, path, key string) error {
 		if storage.Base(file.Path) != seqfile.MapData {
 			return fmt.Errorf("%s: not a MapFile, which is a folder of the files data and index", displayName(file.Path))
 		}
-		err := g.search(ctx, file.Path, key, func(found *foundRecord) error {
+		err := g.search(ctx, file.File, key, func(found *foundRecord) error {
 			first := best == nil
 			if first || g.isNearer(found, best) {
 				best = found
 			}
 			if g.all {
-				return g.print(found, first)
+				return g.print(ctx, found, first)
 			}
 			return nil
 		})
@@ -120,7 +130,7 @@ func (g *getCommand) run(ctx context.Context, path, key string) error {
 	case g.all:
 		return nil
 	}
-	return g.print(best, true)
+	return g.print(ctx, best, true)
 }
 
 func (g *getCommand) isNearer(found, best *foundRecord) bool {
@@ -129,24 +139,23 @@ func (g *getCommand) isNearer(found, best *foundRecord) bool {
 }
 
 // search passes on what one MapFile has for the key.
-func (g *getCommand) search(ctx context.Context, dataPath, keyText string, use func(*foundRecord) error) error {
-	options := g.limits.readerOptions()
-	options.FS, options.Workers = g.app.FS, 1
-	data, err := g.app.openSeq(ctx, dataPath, options)
+func (g *getCommand) search(ctx context.Context, file format.File, keyText string, use func(*foundRecord) error) error {
+	options, err := seq.ReaderOptions(g.env)
+	if options.Workers = 1; err != nil {
+		return err
+	}
+	in, err := records.Open(ctx, g.env, seq.Format, file)
 	if err != nil {
 		return err
 	}
-	defer data.Close() //nolint:errcheck // only read
-	dir := storage.Dir(dataPath)
-	classes, err := g.classes(dataPath, data.Header())
-	if err != nil {
-		return err
-	}
+	defer in.Close() //nolint:errcheck // only read
+	dataPath, dir, classes := file.Path, storage.Dir(file.Path), in.Schema.Classes
+	bytesAsText, _ := g.env.Conf.Bool(format.BytesAsText.Property, false) // the flag has checked it
 	if !classes[0].Known() {
 		return fmt.Errorf("%s: no schema for the key class %s; give --key-schema, or try 'marfil guess %s'", dir, classes[0].Name, dataPath)
 	}
 	order := classes[0].Descriptor()
-	wanted, err := parseKey(classes[0], keyText, g.bytesAsText)
+	wanted, err := parseKey(classes[0], keyText, bytesAsText)
 	if err != nil {
 		return exit.Usagef("KEY is not a %s: %w", classes[0].Name, err)
 	}
@@ -156,7 +165,7 @@ func (g *getCommand) search(ctx context.Context, dataPath, keyText string, use f
 	}
 	defer m.Close() //nolint:errcheck // only read
 	if classes[0].AssumesOrder() {
-		if err := checkFieldOrder(dataPath, data, order); err != nil {
+		if err := checkFieldOrder(dataPath, in.Source.(*seq.Source).RawReader, order); err != nil {
 			return err
 		}
 	}
@@ -179,9 +188,9 @@ func (g *getCommand) search(ctx context.Context, dataPath, keyText string, use f
 // checkFieldOrder reads the first records. The index is too sparse to show the
 // order of a small file, or that of a key's later fields.
 func checkFieldOrder(path string, data *seqfile.RawReader, order *writable.Descriptor) error {
-	const records, bytes = 10_000, 16 << 20
+	const sample, bytes = 10_000, 16 << 20
 	var previous []byte
-	for n := int64(1); n <= records && data.Position() < bytes; n++ {
+	for n := int64(1); n <= sample && data.Position() < bytes; n++ {
 		key, _, err := data.Borrow()
 		if err != nil {
 			return data.Err()
@@ -225,27 +234,18 @@ func parseKey(class *datum.Class, text string, bytesAsText bool) ([]byte, error)
 	return coder.Append(nil, &key)
 }
 
-func (g *getCommand) print(found *foundRecord, first bool) error {
-	printer := newRecordPrinter(g.format, found.classes, g.bytesAsText)
-	var line []byte
-	var err error
-	if first {
-		line = []byte(printer.header())
-	}
-	if g.format == printText && !g.after && !g.before {
-		line, err = printer.appendSide(line, 1, found.value)
-		line = append(line, '\n')
-	} else {
-		line, err = printer.appendRecord(line, found.key, found.value)
-	}
+func (g *getCommand) print(ctx context.Context, found *foundRecord, first bool) error {
+	schema := format.Schema{Classes: found.classes, Keyless: g.format.Format == printed.Text && !g.after && !g.before}
+	header, line, err := printRecord(ctx, g.env, g.format.Format, schema, found.key, found.value)
 	if err != nil {
 		return fmt.Errorf("%s: %w", found.dir, err)
 	}
-	if hint := (schemaHint{given: !first || g.format == printHex || g.bytesAsText}); printer.unknown != nil {
-		hint.forValue(g.app, printer.unknown)
-	} else {
-		hint.forClasses(g.app, storage.Join(found.dir, seqfile.MapData), found.classes)
+	if g.format.Format != printed.Hex {
+		g.hint.forClasses(g.env, storage.Join(found.dir, seqfile.MapData), found.classes)
 	}
-	_, err = g.app.Stdout.Write(line)
+	if first {
+		line = header + line
+	}
+	_, err = io.WriteString(g.app.Stdout, line)
 	return err
 }

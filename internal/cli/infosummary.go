@@ -13,11 +13,10 @@ import (
 
 	"github.com/marfil/marfil/internal/conf/bytesize"
 	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/format/detect"
+	"github.com/marfil/marfil/internal/fs/listing"
 	"github.com/marfil/marfil/seqfile"
 )
-
-// concurrentHeaders hides the latency of a remote store.
-const concurrentHeaders = 16
 
 // fileKind is what a file's first bytes show.
 type fileKind struct {
@@ -34,10 +33,10 @@ type fileGroup struct {
 	Paths []string `json:"paths"`
 }
 
-func (c *infoCommand) summarise(ctx context.Context, files []inputFile) (status error) {
+func (c *infoCommand) summarise(ctx context.Context, files []detect.File) (status error) {
 	var groups []*fileGroup
 	byKind := map[fileKind]*fileGroup{}
-	err := eachInOrder(ctx, files, concurrentHeaders, c.identify, func(file inputFile, kind fileKind) error {
+	err := eachInOrder(ctx, files, listing.Concurrency, c.identify, func(file detect.File, kind fileKind) error {
 		if kind.failure != nil {
 			fmt.Fprintf(c.Stderr, "marfil info: %v\n", kind.failure)
 			status, kind.failure = exit.Reported(exit.Failure), nil
@@ -52,7 +51,7 @@ func (c *infoCommand) summarise(ctx context.Context, files []inputFile) (status 
 		}
 		group.Files++
 		group.Bytes += file.Size
-		group.Paths = append(group.Paths, cmp.Or(file.MapDir, file.Path))
+		group.Paths = append(group.Paths, cmp.Or(file.MapDir, file.Label, file.Path))
 		return nil
 	})
 	if err != nil {
@@ -62,13 +61,12 @@ func (c *infoCommand) summarise(ctx context.Context, files []inputFile) (status 
 	return cmp.Or(c.printGroups(groups), status)
 }
 
-func (c *infoCommand) identify(ctx context.Context, input inputFile) fileKind {
-	file, err := c.openFile(ctx, input.Path)
-	if err != nil {
-		return fileKind{kind: "unreadable", failure: err}
+func (c *infoCommand) identify(ctx context.Context, input detect.File) fileKind {
+	found, err := input.Format(ctx, c.env)
+	if err == nil && found.Format != nil && !isSeq(found) {
+		return fileKind{kind: found.Format.Title}
 	}
-	defer file.Close() //nolint:errcheck // only read
-	h, err := seqfile.ReadHeader(file, seqfile.ReaderOptions{Name: displayName(input.Path)})
+	h, err := c.readHeader(ctx, input)
 	var foreign *seqfile.ForeignError
 	switch {
 	case errors.As(err, &foreign):
@@ -79,6 +77,19 @@ func (c *infoCommand) identify(ctx context.Context, input inputFile) fileKind {
 		return fileKind{kind: "MapFile", format: formatOf(h)}
 	}
 	return fileKind{kind: "SequenceFile", format: formatOf(h)}
+}
+
+func (c *infoCommand) readHeader(ctx context.Context, input detect.File) (seqfile.Header, error) {
+	options := seqfile.ReaderOptions{Name: input.Name()}
+	if input.Stream != nil {
+		return seqfile.ReadHeader(input.Stream, options)
+	}
+	file, err := c.FS.Open(ctx, input.Path)
+	if err != nil {
+		return seqfile.Header{}, err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	return seqfile.ReadHeader(file, options)
 }
 
 func (c *infoCommand) printGroups(groups []*fileGroup) error {
@@ -106,8 +117,8 @@ func (c *infoCommand) printGroups(groups []*fileGroup) error {
 
 // eachInOrder runs work on up to n files at once, and passes the results to use
 // in the files' order.
-func eachInOrder[R any](ctx context.Context, files []inputFile, n int,
-	work func(context.Context, inputFile) R, use func(inputFile, R) error,
+func eachInOrder[R any](ctx context.Context, files []detect.File, n int,
+	work func(context.Context, detect.File) R, use func(detect.File, R) error,
 ) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

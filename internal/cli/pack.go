@@ -16,6 +16,7 @@ import (
 	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/internal/conf/bytesize"
 	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/conf/limit"
 	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/internal/fs/fsext"
 	"github.com/marfil/marfil/seqfile"
@@ -49,7 +50,7 @@ type packedFile struct {
 }
 
 func newPackCommand(a *App) *cobra.Command {
-	c := &packCommand{App: a, maxRecord: 256 << 20}
+	c := &packCommand{App: a, maxRecord: limit.RecordSize}
 	cmd := &cobra.Command{
 		Use:   "pack DIR OUT",
 		Short: "Store a folder of small files in one SequenceFile",

@@ -9,7 +9,6 @@ import (
 	"github.com/marfil/marfil/internal/conf/schemaflags"
 	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/internal/types/shape"
-	"github.com/marfil/marfil/seqfile"
 )
 
 // schemaFlags give layouts to classes that are neither built in nor described
@@ -49,31 +48,4 @@ func (s *schemaFlags) resolveOne(flag, arg, class, stored string, given *shape.S
 	}
 	k.Limits = s.limits
 	return k, nil
-}
-
-// readFlags are the flags of the commands that show records.
-type readFlags struct {
-	schemas     schemaFlags
-	limits      limitFlags
-	bytesAsText bool
-}
-
-func (r *readFlags) register(cmd *cobra.Command) {
-	r.schemas.register(cmd)
-	r.limits.register(cmd)
-	cmd.Flags().BoolVar(&r.bytesAsText, "bytes-as-text", false, "show BytesWritable and other byte strings as text, not as hex")
-}
-
-func (r *readFlags) load(ctx context.Context, a *App) error {
-	r.schemas.limits = r.limits.valueLimits()
-	return r.schemas.load(ctx, a)
-}
-
-// classes returns the key's class and the value's.
-func (r *readFlags) classes(path string, h seqfile.Header) ([2]*datum.Class, error) {
-	key, value, err := r.schemas.resolve(h.KeyClass, h.ValueClass, h.Metadata)
-	if err != nil {
-		err = fmt.Errorf("%s: %w", displayName(path), err)
-	}
-	return [2]*datum.Class{key, value}, err
 }

@@ -3,17 +3,23 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/detect"
+	"github.com/marfil/marfil/internal/format/records"
+	"github.com/marfil/marfil/internal/format/seq"
 	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/seqfile"
+	"github.com/marfil/marfil/task"
 )
 
 func init() { commands = append(commands, newVerifyCommand) }
@@ -21,26 +27,28 @@ func init() { commands = append(commands, newVerifyCommand) }
 type verifyCommand struct {
 	*App
 	workers int
-	limits  limitFlags
-	schemas schemaFlags
+	json    bool
+	flags   readFlags
 }
 
 func newVerifyCommand(a *App) *cobra.Command {
 	c := &verifyCommand{App: a}
 	cmd := &cobra.Command{
 		Use:   "verify PATH...",
-		Short: "Check that SequenceFiles and MapFiles are sound",
+		Short: "Check that files in any format are sound",
 		Long: `Decode every record, and check .crc companions and each MapFile's index. The
 last lines say what the files give no way to check.
 
 A damaged file does not stop the others, and makes the exit status 1.`,
 		Example: "  marfil verify counts/\n  marfil verify --value-schema name:text,age:i32 people.seq",
 		Args:    cobra.MinimumNArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withEnv(cmd.Context(), &c.flags, func(ctx context.Context, env *task.Env) error { return c.run(ctx, env, args) })
+		},
 	}
 	cmd.Flags().IntVar(&c.workers, "workers", 0, "cores to use (default all)")
-	c.limits.register(cmd)
-	c.schemas.register(cmd)
+	cmd.Flags().BoolVar(&c.json, "json", false, "print one JSON object for each file")
+	c.flags.register(cmd)
 	return cmd
 }
 
@@ -58,29 +66,37 @@ func (v *verdict) cannotCheck(format string, args ...any) {
 	}
 }
 
-func (c *verifyCommand) run(ctx context.Context, args []string) error {
+func (c *verifyCommand) run(ctx context.Context, env *task.Env, args []string) error {
 	if c.workers < 0 {
 		return exit.Usagef("--workers cannot be negative")
 	}
-	c.schemas.limits = c.limits.valueLimits()
-	if err := c.schemas.load(ctx, c.App); err != nil {
-		return err
-	}
-	files, err := c.expandPaths(ctx, args)
+	files, err := c.list(ctx, env, args)
 	if err != nil {
 		return err
 	}
-	workers := cmp.Or(c.workers, runtime.GOMAXPROCS(0))
-	options := c.limits.readerOptions()
-	options.Workers = min(workers, max(2, workers/len(files)))
-
+	workers := cmp.Or(c.workers, env.Workers)
+	env.Workers = min(workers, max(2, workers/len(files)))
+	amongText := sync.OnceValue(func() bool { return holdsOnlyText(ctx, env, files) })
 	var all verdict
 	var failed int64
-	verify := func(ctx context.Context, file inputFile) verdict { return c.verify(ctx, file, options) }
-	err = eachInOrder(ctx, files, workers, verify, func(file inputFile, v verdict) error {
+	verify := func(ctx context.Context, file detect.File) verdict {
+		if mayBeEmptyText(file, len(files)) && amongText() {
+			return c.verifyOther(ctx, env, file, detect.Finding{Text: true})
+		}
+		return c.verify(ctx, env, file)
+	}
+	err = eachInOrder(ctx, files, workers, verify, func(file detect.File, v verdict) error {
+		if c.json {
+			if err := c.printJSON(file, v); err != nil {
+				return err
+			}
+		}
 		if v.err != nil {
 			failed++
 			fmt.Fprintf(c.Stderr, "marfil verify: %v\n", v.err)
+			return nil
+		}
+		if c.json {
 			return nil
 		}
 		for _, note := range v.unchecked {
@@ -102,7 +118,34 @@ func (c *verifyCommand) run(ctx context.Context, args []string) error {
 	return fmt.Errorf("%d of %d files failed", failed, len(files))
 }
 
-func (c *verifyCommand) printSound(file inputFile, v verdict) error {
+// holdsOnlyText tells the part of a reducer that had nothing to say from a file
+// that lost all its bytes, by the first part beside it.
+func holdsOnlyText(ctx context.Context, env *task.Env, files []detect.File) bool {
+	for _, file := range files {
+		if file.Size > 0 {
+			found, _ := file.Format(ctx, env) // its own check reports a failure
+			return found.Text
+		}
+	}
+	return true
+}
+
+func (c *verifyCommand) printJSON(file detect.File, v verdict) error {
+	line := struct {
+		Path      string   `json:"path"`
+		OK        bool     `json:"ok"`
+		Records   int64    `json:"records"`
+		CRC       bool     `json:"crc"`
+		Unchecked []string `json:"unchecked,omitempty"`
+		Error     string   `json:"error,omitempty"`
+	}{cmp.Or(file.MapDir, file.Label, file.Path), v.err == nil, v.records, v.crc, v.unchecked, ""}
+	if v.err != nil {
+		line.Error = v.err.Error()
+	}
+	return json.NewEncoder(c.Stdout).Encode(line)
+}
+
+func (c *verifyCommand) printSound(file detect.File, v verdict) error {
 	also := ""
 	if file.MapDir != "" {
 		also += ", index matches"
@@ -110,21 +153,56 @@ func (c *verifyCommand) printSound(file inputFile, v verdict) error {
 	if v.crc {
 		also += ", .crc matches"
 	}
-	_, err := fmt.Fprintf(c.Stdout, "%s: ok, %s%s\n", displayName(cmp.Or(file.MapDir, file.Path)), countOf(v.records, "record"), also)
+	_, err := fmt.Fprintf(c.Stdout, "%s: ok, %s%s\n", cmp.Or(file.MapDir, file.Name()), countOf(v.records, "record"), also)
 	return err
 }
 
-func (c *verifyCommand) verify(ctx context.Context, file inputFile, options seqfile.ReaderOptions) (v verdict) {
-	r, err := c.openSeq(ctx, file.Path, options)
+func (c *verifyCommand) verify(ctx context.Context, env *task.Env, file detect.File) verdict {
+	found, err := file.Format(ctx, env)
+	switch {
+	case err != nil:
+		return verdict{err: err}
+	case isSeq(found):
+		return c.verifySeq(ctx, env, file)
+	}
+	return c.verifyOther(ctx, env, file, found)
+}
+
+func (c *verifyCommand) verifyOther(ctx context.Context, env *task.Env, file detect.File, found detect.Finding) (v verdict) {
+	if !isPlainText(found) {
+		source, err := records.OpenSource(ctx, env, found.Format, file.File)
+		if err != nil {
+			return verdict{err: err}
+		}
+		v.records, err = records.Drain(ctx, source, file.File, true)
+		v.err = cmp.Or(err, source.Close())
+	} else if found.Format != nil && found.Format.Name == "jsonl" {
+		v.records, v.err = eachLine(ctx, env, file, checkJSON)
+	} else {
+		v.records, v.err = eachLine(ctx, env, file, nil)
+	}
+	if v.err == nil && file.Stream == nil && file.Label == "" {
+		v.crc, v.err = c.checkCRC(ctx, file.Path)
+	}
+	if !v.crc {
+		v.cannotCheck("changed bytes that still decode, where a file has no checksum")
+	}
+	return v
+}
+
+func (c *verifyCommand) verifySeq(ctx context.Context, env *task.Env, file detect.File) (v verdict) {
+	options, err := seq.ReaderOptions(env)
 	if err != nil {
 		return verdict{err: err}
 	}
-	defer r.Close() //nolint:errcheck // only read
-	h := r.Header()
-	scan := recordScan{name: displayName(file.Path), reader: r, verdict: &v}
-	if scan.key, scan.value, err = c.schemas.resolve(h.KeyClass, h.ValueClass, h.Metadata); err != nil {
-		return verdict{err: fmt.Errorf("%s: %w", scan.name, err)}
+	in, err := records.Open(ctx, env, seq.Format, file.File)
+	if err != nil {
+		return verdict{err: err}
 	}
+	defer func() { v.err = cmp.Or(v.err, in.Close()) }()
+	r := in.Source.(*seq.Source).RawReader
+	h := r.Header()
+	scan := recordScan{name: file.Name(), reader: r, key: in.Schema.Classes[format.Key], value: in.Schema.Classes[format.Value], verdict: &v}
 	if file.MapDir != "" {
 		if scan.index, err = c.openIndexCheck(ctx, file.MapDir, r, options); err != nil {
 			return verdict{err: err}

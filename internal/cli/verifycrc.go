@@ -17,6 +17,9 @@ import (
 // 512 bytes.
 const largestChunk = 16 << 20
 
+// longestName is the limit of local file systems and HDFS. A file whose name is nearly that can have no .crc.
+const longestName = 255
+
 // checkCRC compares a file with the .crc that Hadoop's local file system keeps
 // beside it, if there is one.
 func (a *App) checkCRC(ctx context.Context, path string) (found bool, err error) {
@@ -25,7 +28,7 @@ func (a *App) checkCRC(ctx context.Context, path string) (found bool, err error)
 	}
 	name := storage.Join(storage.Dir(path), "."+storage.Base(path)+".crc")
 	sums, err := a.FS.Open(ctx, name)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || err != nil && len(storage.Base(name)) > longestName {
 		return false, nil
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/marfil/marfil/internal/conf/option"
 	"github.com/marfil/marfil/internal/conf/property"
@@ -38,11 +39,20 @@ func List(ctx context.Context, env *task.Env, path string) ([]File, error) {
 	}
 	entries, err := lister.Argument(ctx, path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && IsPipe(path) {
-		// It stays open until the process ends, as standard input does.
-		pipe, err := os.Open(path)
-		return []File{{Info: storage.Info{Path: path}, Root: path, Stream: pipe}}, err
+		return []File{{Info: storage.Info{Path: path}, Root: path, Stream: pipe(sync.OnceValues(func() (*os.File, error) { return os.Open(path) }))}}, nil
 	}
 	return Files(entries), err
+}
+
+// pipe is opened at its first read, and stays open as standard input does.
+type pipe func() (*os.File, error)
+
+func (open pipe) Read(p []byte) (int, error) {
+	file, err := open()
+	if err != nil {
+		return 0, err
+	}
+	return file.Read(p)
 }
 
 // IsPipe recognises what a shell's <(command) gives, which has no size.

@@ -21,6 +21,8 @@ type Option struct {
 	Help string
 	// Parse, if set, checks the flag's text and returns the property's.
 	Parse func(string) (string, error)
+	// Choices, if set, are the values that a shell may complete.
+	Choices []string
 	// Switch marks a flag that needs no argument, and sets "true" or "false".
 	Switch bool
 	// Repeats marks a flag whose values add up. Values parts them again.

@@ -26,3 +26,6 @@ const (
 	// BaseName replaces "part" in the names of output files.
 	BaseName = "mapreduce.output.basename"
 )
+
+// KeepsNanoseconds tells a source that its records go where a timestamp keeps nine digits.
+const KeepsNanoseconds = "marfil.hive.nanoseconds"

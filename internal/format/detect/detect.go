@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/marfil/marfil/compress"
@@ -68,12 +70,17 @@ type Finding struct {
 	Text bool
 }
 
+// Stated returns the format that --input-format names, or nil.
+func Stated(env *task.Env) *format.Format {
+	return format.ByName(env.Conf.String(property.InputFormat, ""))
+}
+
 // Format goes by --input-format, then by the file's first bytes, then by its extension.
 func (f File) Format(ctx context.Context, env *task.Env) (Finding, error) {
 	if f.Claimant != nil {
 		return Finding{Format: f.Claimant}, nil
 	}
-	if stated := format.ByName(env.Conf.String(property.InputFormat, "")); stated != nil {
+	if stated := Stated(env); stated != nil {
 		return Finding{stated, stated.Text}, nil
 	}
 	head, err := f.head(ctx, env)
@@ -89,6 +96,9 @@ func (f File) Format(ctx context.Context, env *task.Env) (Finding, error) {
 		return Finding{named, named.Text}, nil
 	}
 	_, compressed := compress.ByExtension(f.Path)
+	if len(head) == 0 { // only its name can tell empty text from a file that has lost its header
+		return Finding{Text: compressed || slices.Contains([]string{".txt", ".text", ".log"}, strings.ToLower(path.Ext(f.Path)))}, nil
+	}
 	return Finding{Text: readable || compressed || isHiveText(head)}, nil
 }
 

@@ -69,7 +69,25 @@ func (o *output) NewWriter(ctx context.Context, env *task.Env, part task.Part) (
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &partWriter{out: closing{out, file}, carriers: sync.Pool{New: func() any { return newCarrier(r, false) }}}, nil
+	return &partWriter{out: closing{out, file}, encoders: sync.Pool{New: func() any { return &rowEncoder{encode: r.NewRowEncoder(env)} }}}, nil
+}
+
+// NewRowEncoder returns an Encoder of rows that have the classes of the route's Union.
+func (r *Route) NewRowEncoder(env *task.Env) format.Encoder {
+	bytesAsText, _ := env.Conf.Bool(format.BytesAsText.Property, false) // the sink has checked it
+	c := newCarrier(r, bytesAsText)
+	return func(dst []byte, b *format.Batch) ([]byte, error) {
+		out, err := c.carry(b, 0, 0)
+		if err != nil {
+			return nil, err
+		}
+		return c.encode(dst, out)
+	}
+}
+
+type rowEncoder struct {
+	encode format.Encoder
+	batch  format.Batch
 }
 
 // Begin starts a file, compressed whole unless codec is nil. Closing the result leaves dst open.
@@ -99,7 +117,7 @@ func (c closing) Close() error { return cmp.Or(c.WriteCloser.Close(), c.under.Cl
 // partWriter is a task.BatchWriter and a taskext.Finisher.
 type partWriter struct {
 	out      io.WriteCloser
-	carriers sync.Pool
+	encoders sync.Pool
 	// pending holds the records of Write, and finished is its buffer.
 	pending, finished []byte
 }
@@ -124,20 +142,16 @@ func (w *partWriter) AppendRecord(batch, key, value []byte) ([]byte, error) {
 	return AppendFramed(batch, key, value), nil
 }
 
-func (w *partWriter) FinishBatch(dst, batch []byte) ([]byte, error) {
-	c := w.carriers.Get().(*carrier)
-	defer w.carriers.Put(c)
+func (w *partWriter) FinishBatch(dst, batch []byte) (_ []byte, err error) {
+	c := w.encoders.Get().(*rowEncoder)
+	defer w.encoders.Put(c)
 	for len(batch) > 0 {
 		for c.batch.Reset(); len(batch) > 0 && c.batch.Len() < format.BatchRecords; {
 			var key, value []byte
 			key, value, batch = CutFramed(batch)
 			c.batch.AddRow(key, value, 0)
 		}
-		out, err := c.carry(&c.batch, 0, 0)
-		if err == nil {
-			dst, err = c.encode(dst, out)
-		}
-		if err != nil {
+		if dst, err = c.encode(dst, &c.batch); err != nil {
 			return nil, err
 		}
 	}

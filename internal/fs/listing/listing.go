@@ -119,7 +119,7 @@ func (l *Lister) visit(ctx context.Context, dir *folder, entries []storage.Info)
 }
 
 func (l *Lister) enters(path string) bool {
-	return l.Recursive || l.Partitions && strings.Index(storage.Base(path), "=") > 0
+	return l.Recursive || l.Partitions && strings.Index(storage.Base(path), "=") > 0 || strings.HasSuffix(path, ".har")
 }
 
 func errSubfolder(path string) error {

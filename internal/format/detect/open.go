@@ -1,0 +1,71 @@
+package detect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/marfil/marfil/compress"
+	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/classes"
+	"github.com/marfil/marfil/internal/format/records"
+	"github.com/marfil/marfil/internal/format/seq"
+	"github.com/marfil/marfil/internal/fs/pin"
+	"github.com/marfil/marfil/internal/types/shape"
+	"github.com/marfil/marfil/seqfile"
+	"github.com/marfil/marfil/task"
+)
+
+// Open opens a file's records. One of no known format is tried as a SequenceFile,
+// whose error says what it looks like.
+func (f File) Open(ctx context.Context, env *task.Env, found Finding) (*records.Input, error) {
+	if found.Format != nil {
+		return records.Open(ctx, env, found.Format, f.File)
+	}
+	if lines := format.ByName("text"); lines != nil && found.Text && DescribesLines(ctx, env) {
+		return records.Open(ctx, env, lines, f.File)
+	}
+	in, err := records.Open(ctx, env, seq.Format, f.File)
+	if errors.As(err, new(*seqfile.ForeignError)) {
+		err = fmt.Errorf("%w (for JSON Lines, CSV or TSV without its extension, pass --input-format)", err)
+	}
+	return in, err
+}
+
+// DescribesLines reports whether the flags say that a line of text is a Hive row.
+func DescribesLines(ctx context.Context, env *task.Env) bool {
+	flags, _ := classes.Read(ctx, env) // opening the file reports any fault
+	given := flags.Side(format.Value, "", "").Override
+	return given != nil && given.Root() != nil && given.Root().Codec == shape.CodecHive
+}
+
+// IsEmptyPart reports a file of no bytes that was found in a folder. A job or a
+// copy leaves those, and they have no format.
+func (f File) IsEmptyPart() bool {
+	return f.Size == 0 && f.Stream == nil && f.Claimant == nil && f.Root != f.Path
+}
+
+// OpenText opens a file of text, decompressed as its extension says.
+func (f File) OpenText(ctx context.Context, env *task.Env) (io.ReadCloser, error) {
+	if f.Stream != nil {
+		return io.NopCloser(f.Stream), nil
+	}
+	file, err := pin.Open(ctx, env.FS, f.Path, f.Version)
+	codec, compressed := compress.ByExtension(f.Path)
+	if err != nil || !compressed {
+		return file, err
+	}
+	text, err := codec.NewReader(file)
+	if err != nil {
+		return nil, errors.Join(f.Wrap(err), file.Close())
+	}
+	return decompressed{text, file}, nil
+}
+
+type decompressed struct {
+	io.ReadCloser
+	file io.Closer
+}
+
+func (d decompressed) Close() error { return errors.Join(d.ReadCloser.Close(), d.file.Close()) }
