@@ -27,8 +27,11 @@ func (c chunks) Splits(context.Context, *task.Env) ([]task.Split, error) { retur
 
 // FileBehind implements taskext.FileBacked.
 func (c chunks) FileBehind(split task.Split) string {
-	if path := records.PathOf(split); c.pipes[path] == nil {
-		return database.FileBehind(path)
+	path := records.PathOf(split)
+	if address, err := database.Parse(path); err == nil {
+		return address.File()
+	} else if c.pipes[path] == nil {
+		return path
 	}
 	return ""
 }
