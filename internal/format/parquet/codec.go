@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/s2"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/internal/conf/exit"
-	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/task"
 )
@@ -21,22 +19,16 @@ import (
 var (
 	// hadoopCodecs are those whose pages are one stream of Hadoop's.
 	hadoopCodecs  = map[spec.CompressionCodec]string{spec.Gzip: "gzip", spec.Zstd: "zstd", spec.Lz4: "lz4", spec.LZO: "lzo"}
-	writingCodecs = map[string]spec.CompressionCodec{"snappy": spec.Snappy, "gzip": spec.Gzip, "zstd": spec.Zstd, "lz4": spec.Lz4Raw}
+	writingCodecs = map[string]spec.CompressionCodec{"none": spec.Uncompressed, "snappy": spec.Snappy, "gzip": spec.Gzip, "zstd": spec.Zstd, "lz4": spec.Lz4Raw}
 )
 
 func chooseCodec(conf *task.Conf) (spec.CompressionCodec, error) {
-	codec, off, err := format.ReadCodec(conf)
-	switch {
-	case err != nil || off || strings.EqualFold(conf.String(property.CompressType, ""), "none"):
-		return spec.Uncompressed, err
-	case codec == nil || conf.String(property.CompressCodec, "") == "":
-		return spec.Snappy, nil
-	}
-	chosen, ok := writingCodecs[codec.Name()]
+	name, err := format.ReadCodecName(conf, "snappy")
+	codec, ok := writingCodecs[name]
 	if !ok {
-		return 0, exit.Usagef("the codecs of Parquet are snappy, gzip, zstd and lz4, not %s", codec.Name())
+		return 0, exit.Usagef("the codecs of Parquet are snappy, gzip, zstd and lz4, not %s", name)
 	}
-	return chosen, nil
+	return codec, err
 }
 
 // compressPage returns a buffer of the pool.

@@ -11,7 +11,6 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	spec "github.com/parquet-go/parquet-go/format"
 
-	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/scaled"
 	"github.com/marfil/marfil/internal/types/column"
@@ -49,8 +48,8 @@ type field struct {
 func newSink(_ context.Context, env *task.Env, schema *format.Schema) (format.Sink, error) {
 	codec, codecErr := chooseCodec(env.Conf)
 	counter, counterErr := scaled.NewCounter(env)
-	stamp, stampErr := env.Conf.Bool(property.StampSchema, true)
-	if err := errors.Join(codecErr, counterErr, stampErr); err != nil {
+	metadata, metadataErr := schema.TableMetadata(env.Conf)
+	if err := errors.Join(codecErr, counterErr, metadataErr); err != nil {
 		return nil, err
 	}
 	s := &sink{env: env, codec: codec, counter: counter, columns: schema.Nested()}
@@ -62,11 +61,6 @@ func newSink(_ context.Context, env *task.Env, schema *format.Schema) (format.Si
 	if len(s.leaves) > maxColumns {
 		return nil, fmt.Errorf("the schema makes more than %d Parquet columns", maxColumns)
 	}
-	metadata := map[string]string{}
-	if stamp {
-		metadata = schema.Stamp()
-	}
-	maps.Copy(metadata, format.ReadMetadata(env.Conf))
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		s.footer.Metadata = append(s.footer.Metadata, keyValue{key, some(metadata[key])})
 	}

@@ -1,2 +1,0 @@
-// Package arrow is the format of Arrow IPC.
-package arrow
