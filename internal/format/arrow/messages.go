@@ -93,7 +93,8 @@ func (m *messages) next() (meta, body []byte, err error) {
 		meta, err = m.readMeta()
 	}
 	if err == nil {
-		body, err = m.read(rootOf(meta).GetInt64Slot(slot(messageBodySize), 0))
+		message := rootOf(meta)
+		body, err = m.read(message.GetInt64Slot(slot(messageBodySize), 0))
 	}
 	return meta, body, err
 }
