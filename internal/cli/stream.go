@@ -35,7 +35,7 @@ func newStreamCommand(a *App) *cobra.Command {
 		// Long options with one dash are beyond cobra.
 		DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			err := streaming.Exec(cmd.Context(), cmd.CommandPath(), args, a.Stdout, a.Stderr)
+			err := streaming.Exec(cmd.Context(), cmd.CommandPath(), args, a.Stderr)
 			if errors.Is(err, pflag.ErrHelp) {
 				return cmd.Help()
 			}
@@ -44,8 +44,5 @@ func newStreamCommand(a *App) *cobra.Command {
 	}
 	cmd.Flags().SortFlags = false
 	jobflags.Define(cmd.Flags(), new(jobflags.Flags))
-	for _, name := range streaming.RefusedFlags {
-		cmd.Flag(name).Hidden = true
-	}
 	return cmd
 }

@@ -2,11 +2,13 @@ package clustertest
 
 import (
 	"database/sql"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/colinmarc/hdfs/v2"
 	_ "modernc.org/sqlite"
 )
 
@@ -66,6 +68,32 @@ func TestSkipLimitIsForTheWholeJob(t *testing.T) {
 
 func TestChain(t *testing.T) {
 	sameAsEmbedded(t, "jobs chain --split-size 300k in/pairs/a in/stop", "stage 2/2")
+}
+
+func TestStreaming(t *testing.T) {
+	setUp(t)
+	script := `#!/bin/sh
+exec awk -v file="${mapreduce_map_input_file##*/}" '$2 ~ /[a-z]/ { exit 1 } { print "LongValueSum:" file $1 "\t" $2 }'`
+	check(t, os.WriteFile(filepath.Join(home, "sum.sh"), []byte(script), 0o600))
+	sameAsEmbedded(t, "marfil stream -files sum.sh -mapper sum.sh -reducer aggregate --skip-bad 2 -input in/dirty -output", "bad records skipped: 2")
+}
+
+// TestArchiveAndOpenFile reads an archive, and a file whose writer has only flushed it.
+func TestArchiveAndOpenFile(t *testing.T) {
+	setUp(t)
+	check(t, os.CopyFS(filepath.Join(home, "sales.har"), os.DirFS("../../internal/fs/har/testdata/daily_sales.har")))
+	check(t, os.WriteFile(filepath.Join(home, "open.log"), []byte(strings.Repeat("flushed\n", 1000)), 0o600))
+	succeed(t, "hadoop fs -put sales.har")
+	client, err := hdfs.New("localhost:8020")
+	check(t, err)
+	log, err := client.Create("/user/" + client.User() + "/open.log")
+	check(t, err)
+	for range 10 {
+		_, err = log.Write([]byte(strings.Repeat("flushed\n", 100)))
+		check(t, errors.Join(err, log.Sync()))
+	}
+	sameAsEmbedded(t, "marfil run wordcount open.log sales.har/day=2024-03-01/*/*")
+	check(t, errors.Join(log.Close(), client.Close()))
 }
 
 func TestTableToTable(t *testing.T) {

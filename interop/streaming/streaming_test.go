@@ -60,6 +60,11 @@ var jobs = []struct {
 		args: "-D|my.own-setting=some value|-files|$D/settings.sh|-cmdenv|GREETING=hello|-input|$I/prose.txt,$I/more.txt|-mapper|settings.sh|-reducer|NONE",
 	},
 	{
+		name: "byte order marks and references to properties",
+		args: "-D|my.own-setting=${other}/${mapreduce.task.partition}/${env.NO_SUCH:-none}/${missing}|-D|other=${user.name}|-D|file=marked" +
+			"|-files|$D/settings.sh|-cmdenv|GREETING=${other}|-input|$I/${file}.txt|-mapper|sh -c 'printf \"\ufeff\"; cat; ./settings.sh'|-reducer|NONE",
+	},
+	{
 		name: "shell with separators and gzip", anyValueOrder: true,
 		args: "-D|mapreduce.input.keyvaluelinerecordreader.key.value.separator=,|-D|stream.map.input.field.separator=::" +
 			"|-D|stream.map.output.field.separator=::|-D|stream.reduce.input.field.separator=;|-D|stream.reduce.output.field.separator=," +
@@ -176,7 +181,7 @@ func writeInputs(t *testing.T) string {
 	r := rand.New(rand.NewPCG(1, 2))
 	words := strings.Fields("the of river ñandú stone Über light 東京 a zero 😀 ～wide")
 	word := func() string { return words[r.IntN(len(words))] }
-	files := map[string]string{"stop.txt": "the\nof\na\n"}
+	files := map[string]string{"stop.txt": "the\nof\na\n", "marked.txt": "\ufefffirst\n\ufeffsecond\n"}
 	for i := range 600 {
 		files["prose.txt"] += word() + " " + word() + "\t" + word() + "\n"
 		files["rows.csv"] += fmt.Sprintf("%s,%d,%.2f,%s\n", word(), i-300, float64(r.IntN(200)-100)/4, word())

@@ -14,23 +14,17 @@ const (
 )
 
 // mapTask runs the mapper over a split, and the combiner over sorted batches of
-// its output. One of the two may be nil.
-func mapTask(mapper, combiner *script, order keyOrder) func(iter.Seq2[string, string], *emitter) error {
+// its output. The combiner may be nil.
+func mapTask(mapper mapFunc, combiner *script, order keyOrder) func(iter.Seq2[string, string], *emitter) error {
 	if order.compare == nil {
 		order.compare = strings.Compare
 	}
 	return func(records iter.Seq2[string, string], out *emitter) error {
 		if combiner == nil {
-			return mapper.run(out.Task, records, into(out))
+			return mapper(out.Task, records, into(out))
 		}
 		b := &batch{combiner: combiner, compare: order.compare, out: out}
-		if mapper == nil {
-			for key, value := range records {
-				if err := b.add(key, value); err != nil {
-					return err
-				}
-			}
-		} else if err := mapper.run(out.Task, records, b.add); err != nil {
+		if err := mapper(out.Task, records, b.add); err != nil {
 			return err
 		}
 		return b.combine()

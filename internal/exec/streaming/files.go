@@ -3,14 +3,20 @@ package streaming
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"github.com/marfil/marfil/internal/conf/jobflags"
+	"github.com/marfil/marfil/internal/exec/yarn"
+	"github.com/marfil/marfil/internal/format/taskext"
+	"github.com/marfil/marfil/internal/fs/fsext"
 	"github.com/marfil/marfil/internal/fs/scratch"
 	"github.com/marfil/marfil/storage"
 )
@@ -18,24 +24,69 @@ import (
 // A shipment holds local copies of a job's files. With no files it is empty,
 // and tasks run in the current folder, as under Hadoop's local runner.
 type shipment struct {
-	scratch *scratch.Dir
+	// folder holds the copies. On a cluster, Hadoop takes it to each node.
+	folder string
 	// sources maps each name in a task's folder to what it was copied from.
 	sources map[string]string
+	// travels is set in the process that submits a job to a cluster.
+	travels bool
+	tempDir string
+	scratch *scratch.Dir
 }
 
-func (s *shipment) folder() string { return filepath.Join(s.scratch.Path(), "files") }
+const (
+	// shippedName is the folder's name in a container.
+	shippedName = "marfil-files"
+	// shippedProperty is what "hadoop jar -files" sets.
+	shippedProperty = "tmpfiles"
+)
 
-// fetch copies files and folders, each given as PATH or PATH#NAME.
-func (s *shipment) fetch(ctx context.Context, fsys storage.FileSystem, files []string, tempDir string) (err error) {
-	if len(files) == 0 {
-		return nil
+// prepare finds a place for the files, and returns the properties that ship it.
+func (s *shipment) prepare(o *options, flags *jobflags.Flags) (_ map[string]string, err error) {
+	inTask := yarn.Current() != nil
+	if s.travels = flags.Cluster != "" && !inTask; !inTask {
+		s.tempDir = flags.TempDir
 	}
-	if s.scratch, err = scratch.New(tempDir); err != nil {
+	if len(o.files) == 0 {
+		return nil, nil
+	}
+	if s.scratch, err = scratch.New(s.tempDir); err != nil {
+		return nil, err
+	}
+	parent := s.scratch.Path()
+	if inTask {
+		parent = "."
+	}
+	if s.folder, err = filepath.Abs(filepath.Join(parent, shippedName)); err != nil || !s.travels {
+		return nil, err
+	}
+	uri := url.URL{Scheme: "file", Path: s.folder}
+	return map[string]string{shippedProperty: strings.TrimSuffix(uri.String()+","+o.properties[shippedProperty], ",")}, nil
+}
+
+// fetch copies files and folders, each given as PATH or PATH#NAME. A cluster's
+// tasks have them already.
+func (s *shipment) fetch(ctx context.Context, fsys storage.FileSystem, files []string) error {
+	sources, err := taskext.Once(ctx, "streaming files", func() ([]byte, error) {
+		if err := s.copyAll(ctx, fsys, files); err != nil {
+			return nil, err
+		}
+		return json.Marshal(s.sources)
+	})
+	if err != nil || s.sources != nil {
 		return err
 	}
+	return json.Unmarshal(sources, &s.sources)
+}
+
+func (s *shipment) copyAll(ctx context.Context, jobs storage.FileSystem, files []string) error {
 	s.sources = map[string]string{}
 	for _, file := range files {
 		pattern, link, _ := strings.Cut(file, "#")
+		fsys := jobs
+		if fsext.IsLocal(pattern) { // also on a cluster, as in Hadoop
+			fsys = storage.Default()
+		}
 		found, err := storage.Glob(ctx, fsys, pattern)
 		if err == nil && len(found) == 0 {
 			err = os.ErrNotExist
@@ -61,7 +112,7 @@ func (s *shipment) add(ctx context.Context, fsys storage.FileSystem, info storag
 		return fmt.Errorf("%q is not a plain file name; give one with PATH#NAME", name)
 	}
 	s.sources[name] = info.Path
-	return copyTree(ctx, fsys, info, filepath.Join(s.folder(), name))
+	return copyTree(ctx, fsys, info, filepath.Join(s.folder, name))
 }
 
 // copyTree makes every file executable, as Hadoop does.
@@ -97,7 +148,7 @@ func (s *shipment) taskFolder() (string, error) {
 	dir, err := os.MkdirTemp(s.scratch.Path(), "task-")
 	for name := range s.sources {
 		if err == nil {
-			err = os.Symlink(filepath.Join(s.folder(), name), filepath.Join(dir, name))
+			err = os.Symlink(filepath.Join(s.folder, name), filepath.Join(dir, name))
 		}
 	}
 	return dir, err
@@ -109,17 +160,20 @@ func (s *shipment) find(program string) (string, error) {
 	clean := filepath.Clean(program)
 	for name, source := range s.sources {
 		if _, isName := s.sources[clean]; !isName && filepath.Clean(source) == clean {
-			return filepath.Join(s.folder(), name), nil
+			return filepath.Join(s.folder, name), nil
 		}
 	}
 	if first, _, _ := strings.Cut(filepath.ToSlash(clean), "/"); s.sources[first] != "" {
-		return exec.LookPath(filepath.Join(s.folder(), clean))
+		return exec.LookPath(filepath.Join(s.folder, clean))
 	}
 	local, err := filepath.Abs(program)
 	if err != nil {
 		return "", err
 	}
 	found, localErr := exec.LookPath(local)
+	if localErr == nil && s.travels && !filepath.IsAbs(program) {
+		return "", fmt.Errorf("%s is only on this machine; ship it with -files", program)
+	}
 	if localErr == nil {
 		return found, nil
 	}

@@ -25,7 +25,7 @@ func (b *builder) inputFormat() string {
 }
 
 // input returns the records as text, and tells the mapper whether to pass on keys.
-func (b *builder) input(format string, mapper *script) task.Source[string, string] {
+func (b *builder) input(format string, mapper *script) (task.Source[string, string], rereader) {
 	paths := b.options.inputs
 	if mapper != nil {
 		mapper.valuesOnly = b.boolean("stream.map.input.ignoreKey", format == "text")
@@ -33,14 +33,22 @@ func (b *builder) input(format string, mapper *script) task.Source[string, strin
 	switch {
 	case format == "seq":
 		in := &describedInput{Input: input.SeqRaw(paths...)}
-		return marfil.Map(in, in.asText)
+		return mapped(b.env, in, in.asText)
 	case format == "text" && mapper != nil && mapper.valuesOnly:
-		return marfil.Map(input.Text(paths...), func(_ int64, line string, out *emitter) error {
-			out.Emit("", line)
-			return nil
-		})
+		return mapped(b.env, input.Text(paths...), func(_ int64, line string) (string, string, error) { return "", line, nil })
 	}
-	return input.Pairs(format, paths...)
+	in := input.Pairs(format, paths...)
+	return in, rereaderOf(b.env, in, func(key, value string) (string, string, error) { return key, value, nil })
+}
+
+func mapped[K, V any](env *task.Env, in task.Input[K, V], asText func(K, V) (string, string, error)) (task.Source[string, string], rereader) {
+	return marfil.Map(in, func(key K, value V, out *emitter) error {
+		keyText, valueText, err := asText(key, value)
+		if err == nil {
+			out.Emit(keyText, valueText)
+		}
+		return err
+	}), rereaderOf(env, in, asText)
 }
 
 // describedInput remembers the classes that the job finds in its SequenceFiles.
@@ -54,11 +62,10 @@ func (in *describedInput) Types(ctx context.Context, env *task.Env) (key, value 
 	return in.key, in.value, err
 }
 
-func (in *describedInput) asText(key, value writable.Raw, out *emitter) error {
+func (in *describedInput) asText(key, value writable.Raw) (string, string, error) {
 	keyText, keyErr := streamed(in.key.Descriptor, key)
 	valueText, valueErr := streamed(in.value.Descriptor, value)
-	out.Emit(keyText, valueText)
-	return errors.Join(keyErr, valueErr)
+	return keyText, valueText, errors.Join(keyErr, valueErr)
 }
 
 // streamed is what a command gets of a Writable: the very bytes of a Text or a

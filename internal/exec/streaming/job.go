@@ -2,6 +2,7 @@ package streaming
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"iter"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/input"
+	"github.com/marfil/marfil/internal/conf/jobflags"
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/task"
 )
@@ -17,12 +19,14 @@ import (
 // settings can be read one after another.
 type builder struct {
 	options *options
+	flags   *jobflags.Flags
+	env     *task.Env
 	conf    *task.Conf
 	files   shipment
 	log     *scriptLog
-	// jobEnv is the environment that all tasks share.
-	jobEnv []string
-	err    error
+	// environment is what the commands are told of the job.
+	environment *environment
+	err         error
 }
 
 func (b *builder) note(err error) { b.err = cmp.Or(b.err, err) }
@@ -64,10 +68,10 @@ func choose[T any](b *builder, setting, class string, choices map[string]T) T {
 	return choice
 }
 
-func (b *builder) job() (marfil.Job, error) {
+func (b *builder) job(ctx context.Context) (marfil.Job, error) {
 	o := b.options
 	reducers := b.number(property.Reducers, 1, 0)
-	b.jobEnv = jobEnvironment(o, b.conf, reducers)
+	b.environment = newEnvironment(ctx, o, b.env, reducers)
 	for _, name := range []string{"stream.map.input", "stream.map.output", "stream.reduce.input", "stream.reduce.output"} {
 		b.note(requireText(name, b.conf.String(name, "text")))
 	}
@@ -82,9 +86,10 @@ func (b *builder) job() (marfil.Job, error) {
 		return copyJob(format, o.inputs, reducers, out), b.err
 	}
 
-	records := marfil.Read(b.input(format, mapper))
+	source, reread := b.input(format, mapper)
+	records := marfil.Read(source)
 	if mapper != nil || combiner != nil {
-		records = marfil.MapSplits(records, mapTask(mapper, combiner, order))
+		records = marfil.MapSplits(records, mapTask(b.mapFunc(mapper, reread), combiner, order))
 	}
 	switch {
 	case reducers == 0:
@@ -99,6 +104,25 @@ func (b *builder) job() (marfil.Job, error) {
 		})
 	}
 	return marfil.Write(records, out), b.err
+}
+
+func (b *builder) mapFunc(mapper *script, reread rereader) mapFunc {
+	switch {
+	case mapper == nil:
+		return identity
+	case b.flags.SkipBad > 0:
+		return (&skipper{mapper, reread, b.flags.SkipBad, b.files.tempDir}).run
+	}
+	return mapper.run
+}
+
+func identity(_ *marfil.Task, records iter.Seq2[string, string], emit func(key, value string) error) error {
+	for key, value := range records {
+		if err := emit(key, value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type emitter = marfil.Emitter[string, string]

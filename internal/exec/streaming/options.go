@@ -30,6 +30,7 @@ type options struct {
 
 	// reducers is -numReduceTasks, which wins over -D wherever it stands.
 	reducers string
+	expand   func(string) string
 }
 
 // unsupported are Streaming's options, and Hadoop's generic ones, that we lack.
@@ -40,9 +41,10 @@ var unsupported = []string{
 
 // parseOptions reads Streaming's options. For any other that starts with two
 // dashes it calls other, with the arguments from there on; that returns how
-// many of them it used.
-func parseOptions(args []string, other func(args []string) (int, error)) (*options, error) {
-	o := &options{properties: map[string]string{}}
+// many of them it used. Unless expand is nil, the values that Hadoop keeps in
+// properties are replaced in args by what it returns.
+func parseOptions(args []string, expand func(string) string, other func(args []string) (int, error)) (*options, error) {
+	o := &options{properties: map[string]string{}, expand: expand}
 	for len(args) > 0 {
 		used, err := o.parseOne(args, other)
 		if err != nil {
@@ -58,6 +60,9 @@ func parseOptions(args []string, other func(args []string) (int, error)) (*optio
 	}
 	if len(o.inputs) == 0 || o.output == "" {
 		return nil, errors.New("both -input and -output are required")
+	}
+	if o.output == "-" || slices.Contains(o.inputs, "-") {
+		return nil, errors.New("a job reads files and writes a folder, not standard input or output; write ./- for a path of that name")
 	}
 	return o, nil
 }
@@ -78,17 +83,24 @@ func (o *options) parseOne(args []string, other func([]string) (int, error)) (us
 	case set != nil:
 		takesMany := name == "-input" || name == "-file" || name == "-cacheFile"
 		for used = 1; err == nil && (used == 1 || takesMany && used < len(args) && !strings.HasPrefix(args[used], "-")); used++ {
-			err = set(args[used])
+			err = set(o.expanded(name, &args[used]))
 		}
 		return used, err
 	case strings.HasPrefix(args[0], "--"):
 		return other(args)
 	case strings.HasPrefix(name, "-D"):
-		return 1, o.setProperty(name[2:])
+		return 1, o.setProperty(o.expanded("-D", &args[0])[2:])
 	case strings.HasPrefix(name, "-"):
 		return 0, fmt.Errorf("unknown option %s", name)
 	}
 	return 0, fmt.Errorf("unexpected argument %q; quote a command that has arguments", name)
+}
+
+func (o *options) expanded(option string, value *string) string {
+	if o.expand != nil && slices.Contains([]string{"-D", "-jobconf", "-cmdenv", "-input", "-output"}, option) {
+		*value = o.expand(*value)
+	}
+	return *value
 }
 
 // setter returns what takes the value of an option, or nil for any other name.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -127,7 +128,12 @@ func writeInput(stdin io.WriteCloser, feed func(*bufio.Writer)) error {
 }
 
 func (p *process) readOutput(ctx context.Context, stdout io.Reader, take func(line string) error) error {
-	scanner := p.lines.NewScanner(ctx, "its output", stdout)
+	// Hadoop drops a byte order mark from the first line of a file, but not of a
+	// command's output. So the scanner gets another first line.
+	scanner := p.lines.NewScanner(ctx, "its output", io.MultiReader(strings.NewReader("\n"), stdout))
+	if _, _, err := scanner.Next(); err != nil {
+		return err
+	}
 	for {
 		line, _, err := scanner.Next()
 		if err == nil {

@@ -1,6 +1,8 @@
 package streaming
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +15,9 @@ import (
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/exec/yarn"
+	"github.com/marfil/marfil/internal/fs/fsext"
+	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )
 
@@ -57,60 +62,80 @@ var renamed = map[string]string{
 
 var notInVariableNames = regexp.MustCompile(`[^0-9A-Za-z]`)
 
-// environment spells properties as NAME=VALUE, under their old names too.
-func environment(properties map[string]string) []string {
+// withOldNames returns properties under their old names too.
+func withOldNames(properties map[string]string) map[string]string {
 	all := maps.Clone(properties)
 	for old, current := range renamed {
 		if value, ok := properties[current]; ok {
 			all[old] = value
 		}
 	}
-	var env []string
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		env = append(env, notInVariableNames.ReplaceAllString(name, "_")+"="+all[name])
-	}
-	return env
+	return all
 }
 
 // runID stands where Hadoop's identifiers have the cluster's and the job's number.
 var runID = fmt.Sprintf("local%d_%04d", time.Now().Unix(), os.Getpid())
 
-func jobEnvironment(o *options, conf *task.Conf, reducers int) []string {
-	var inputs []string
-	for _, path := range o.inputs {
-		inputs = append(inputs, qualified(path))
-	}
-	properties := map[string]string{
-		jobNameProperty:    conf.String(jobNameProperty, "streamjob"),
-		"mapreduce.job.id": "job_" + runID,
-		property.Reducers:  strconv.Itoa(reducers),
-		"mapreduce.input.fileinputformat.inputdir":    strings.Join(inputs, ","),
-		"mapreduce.output.fileoutputformat.outputdir": qualified(o.output),
-	}
-	maps.Copy(properties, conf.All())
-	return append(os.Environ(), environment(properties)...)
+// An environment makes the variables of a job's commands.
+type environment struct {
+	fsys       storage.FileSystem
+	properties map[string]string
+	user       []string // from -cmdenv
 }
 
-func taskEnvironment(t *marfil.Task, mapping bool) []string {
-	properties := map[string]string{"mapreduce.task.ismap": strconv.FormatBool(mapping), "mapreduce.task.partition": strconv.Itoa(t.Number())}
-	id := fmt.Sprintf("%s_r_%06d", runID, t.Number())
+func newEnvironment(ctx context.Context, o *options, env *task.Env, reducers int) *environment {
+	e := &environment{fsys: env.FS, user: o.env}
+	var inputs []string
+	for _, path := range o.inputs {
+		inputs = append(inputs, e.qualified(ctx, path))
+	}
+	e.properties = map[string]string{
+		jobNameProperty:   env.Conf.String(jobNameProperty, "streamjob"),
+		property.Reducers: strconv.Itoa(reducers),
+		"mapreduce.input.fileinputformat.inputdir":    strings.Join(inputs, ","),
+		"mapreduce.output.fileoutputformat.outputdir": e.qualified(ctx, o.output),
+	}
+	maps.Copy(e.properties, env.Conf.All())
+	return e
+}
+
+// ofTask spells the properties as NAME=VALUE. A value may refer to the task's own.
+func (e *environment) ofTask(t *marfil.Task, mapping bool) []string {
+	properties, kind := maps.Clone(e.properties), "r"
+	properties["mapreduce.task.ismap"], properties["mapreduce.task.partition"] = strconv.FormatBool(mapping), strconv.Itoa(t.Number())
 	if split := t.Split(); mapping {
-		id = fmt.Sprintf("%s_m_%06d", runID, t.Number())
-		properties["mapreduce.map.input.file"] = qualified(split.Path)
+		kind = "m"
+		properties["mapreduce.map.input.file"] = e.qualified(t.Context(), split.Path)
 		properties["mapreduce.map.input.start"] = strconv.FormatInt(split.Start, 10)
 		properties["mapreduce.map.input.length"] = strconv.FormatInt(split.Length, 10)
 	}
-	properties["mapreduce.task.id"], properties["mapreduce.task.attempt.id"] = "task_"+id, "attempt_"+id+"_0"
-	return environment(properties)
+	job, attempt := runID, "0"
+	if id := strings.Split(yarn.AttemptID(), "_"); len(id) == 6 {
+		job, attempt = id[1]+"_"+id[2], id[5]
+	}
+	id := fmt.Sprintf("%s_%s_%06d", job, kind, t.Number())
+	properties["mapreduce.job.id"], properties["mapreduce.task.id"], properties["mapreduce.task.attempt.id"] = "job_"+job, "task_"+id, "attempt_"+id+"_"+attempt
+
+	properties = withOldNames(properties)
+	env := os.Environ()
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		env = append(env, notInVariableNames.ReplaceAllString(name, "_")+"="+property.Expand(properties[name], properties))
+	}
+	for _, setting := range e.user {
+		env = append(env, property.Expand(setting, properties))
+	}
+	return env
 }
 
-var uriScheme = regexp.MustCompile(`^[a-z][a-z0-9]+:/`)
-
 // qualified spells a path as Hadoop gives it to a script: a local one as file:/a/b.
-func qualified(path string) string {
-	absolute, err := filepath.Abs(path)
-	if err != nil || uriScheme.MatchString(path) {
+func (e *environment) qualified(ctx context.Context, path string) string {
+	if fsext.Scheme(path) != "" {
 		return path
 	}
-	return "file:" + filepath.ToSlash(absolute)
+	if cluster, ok := e.fsys.(fsext.Qualifier); ok {
+		uri, _ := cluster.Qualify(ctx, path) // reading it reports a path that is wrong
+		return cmp.Or(uri, path)
+	}
+	absolute, _ := filepath.Abs(path)
+	return "file:" + filepath.ToSlash(cmp.Or(absolute, path))
 }

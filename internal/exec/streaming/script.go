@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"os/exec"
 	"regexp"
-	"slices"
 
 	"github.com/marfil/marfil"
+	"github.com/marfil/marfil/internal/exec/yarn"
 	"github.com/marfil/marfil/internal/format/lines"
 )
 
@@ -19,7 +20,7 @@ type script struct {
 	process       process
 	files         *shipment
 	log           *scriptLog
-	userEnv       []string
+	environment   *environment
 
 	valuesOnly                      bool
 	inputSeparator, outputSeparator string
@@ -39,12 +40,12 @@ func (b *builder) script(role, command, identity string) *script {
 		side = "map"
 	}
 	s := &script{
-		role: role, command: command, files: &b.files, log: b.log, userEnv: b.options.env,
+		role: role, command: command, files: &b.files, log: b.log, environment: b.environment,
 		inputSeparator:  b.conf.String("stream."+side+".input.field.separator", "\t"),
 		outputSeparator: b.separator("stream." + side + ".output.field.separator"),
 		keyFields:       max(1, b.number("stream.num."+side+".output.key.fields", 1, 0)),
 		reporterPrefix:  b.conf.String("stream.stderr.reporter.prefix", "reporter:"),
-		process:         process{args: splitCommand(command), env: b.jobEnv, anyStatus: !b.boolean("stream.non.zero.exit.is.failure", true)},
+		process:         process{args: splitCommand(command), anyStatus: !b.boolean("stream.non.zero.exit.is.failure", true)},
 	}
 	// The input's delimiter and encoding do not apply to a script's output.
 	var err error
@@ -58,33 +59,52 @@ func (b *builder) script(role, command, identity string) *script {
 		return s
 	}
 	s.process.path, err = b.files.find(s.process.args[0])
-	if err != nil && javaClass.MatchString(command) {
+	switch {
+	case err != nil && javaClass.MatchString(command):
 		b.note(fmt.Errorf("-%s %s is not supported: it is a Java class", role, command))
-	} else if err != nil {
+	case b.files.travels && errors.Is(err, exec.ErrNotFound): // the nodes may have it
+	case err != nil:
 		b.note(fmt.Errorf("-%s: %w", role, err))
 	}
 	return s
 }
 
 // run pipes records through one process, and emits the lines that it prints.
-func (s *script) run(t *marfil.Task, records iter.Seq2[string, string], emit func(key, value string) error) (err error) {
+func (s *script) run(t *marfil.Task, records iter.Seq2[string, string], emit func(key, value string) error) error {
+	counters, err := s.pipe(t, records, s.shower(t), func(line string) error { return emit(s.split(line)) })
+	count(t, counters)
+	return err
+}
+
+func count(t *marfil.Task, counters map[string]int64) {
+	for name, n := range counters {
+		t.Count(name, n)
+	}
+}
+
+// shower returns what prints a line of the script's stderr.
+func (s *script) shower(t *marfil.Task) func(line string) {
+	name := fmt.Sprint(s.role, " ", t.Number())
+	return func(line string) { s.log.print(name, line) }
+}
+
+// pipe gives the lines of one process's stderr to show and those of its stdout to
+// take, and returns the counters that it reported.
+func (s *script) pipe(t *marfil.Task, records iter.Seq2[string, string], show func(string), take func(string) error) (_ map[string]int64, err error) {
 	p := s.process
 	if p.dir, err = s.files.taskFolder(); err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(p.dir)) }()
-	p.env = slices.Concat(p.env, taskEnvironment(t, s.role != "reducer"), s.userEnv)
-	name := fmt.Sprint(s.role, " ", t.Number())
-	p.stderr = &stderrReader{prefix: s.reporterPrefix, counters: map[string]int64{}, show: func(line string) { s.log.print(name, line) }}
-
-	err = p.run(t.Context(), func(w *bufio.Writer) { s.write(w, records) }, func(line string) error { return emit(s.split(line)) })
-	for counter, n := range p.stderr.counters {
-		t.Count(counter, n)
+	p.env = s.environment.ofTask(t, s.role != "reducer")
+	p.stderr = &stderrReader{prefix: s.reporterPrefix, counters: map[string]int64{}, show: show}
+	if attempt := yarn.Current(); attempt != nil {
+		p.stderr.alive = func() { attempt.Alive(t.Context()) }
 	}
-	if err != nil {
-		return fmt.Errorf("%s %q: %w%s", s.role, s.command, err, p.stderr.ending())
+	if err = p.run(t.Context(), func(w *bufio.Writer) { s.write(w, records) }, take); err != nil {
+		err = fmt.Errorf("%s %q: %w%s", s.role, s.command, err, p.stderr.ending())
 	}
-	return nil
+	return p.stderr.counters, err
 }
 
 // write stops at the first error, which w remembers.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 const (
@@ -21,6 +22,9 @@ type stderrReader struct {
 	show     func(line string)
 	counters map[string]int64
 	tail     []string
+	// alive, if set, is called for a reporter line, at most once a second.
+	alive     func()
+	lastAlive time.Time
 }
 
 func (s *stderrReader) read(stderr io.Reader) {
@@ -43,6 +47,10 @@ func (s *stderrReader) read(stderr io.Reader) {
 
 func (s *stderrReader) take(line string) {
 	if report, ok := strings.CutPrefix(line, s.prefix); ok {
+		if s.alive != nil && time.Since(s.lastAlive) > time.Second {
+			s.lastAlive = time.Now()
+			s.alive()
+		}
 		if status, ok := strings.CutPrefix(report, "status:"); ok {
 			s.show("status: " + strings.TrimSpace(status))
 			return
