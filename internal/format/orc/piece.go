@@ -37,9 +37,9 @@ func newPiece(r *reader, st *stripe) *piece {
 	return p
 }
 
-func (p *piece) Place(row int) string {
-	return fmt.Sprintf("row %d", p.stripe.firstRow+p.last+int64(row)+1)
-}
+func place(row int64) string { return fmt.Sprintf("row %d", row+1) }
+
+func (p *piece) Place(row int) string { return place(p.stripe.firstRow + p.last + int64(row)) }
 
 func (p *piece) Read(b *format.Batch) error {
 	rows, err := p.decode(b, p.done)
@@ -61,11 +61,7 @@ func (p *piece) Read(b *format.Batch) error {
 	if p.done += int64(rows); p.done == int64(p.stripe.rows) {
 		return io.EOF
 	}
-	size := 0
-	for _, v := range b.Columns {
-		size += v.Size()
-	}
-	for ; size > 2*format.BatchBytes && p.batchRows > 1; size /= 2 {
+	for size := batchSize(b); size > 2*format.BatchBytes && p.batchRows > 1; size /= 2 {
 		p.batchRows /= 2
 	}
 	return nil

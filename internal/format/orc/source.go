@@ -37,6 +37,7 @@ type source struct {
 	file    file
 	limits  format.Limits
 	era     era.Settings
+	workers int
 	columns []*node
 	header  format.Header
 }
@@ -51,7 +52,7 @@ func open(ctx context.Context, env *task.Env, name format.File) (format.Source, 
 	if err != nil {
 		return nil, err
 	}
-	s := &source{tail: new(tail), name: name, file: file{in, uint64(name.Size)}, limits: limits, era: settings}
+	s := &source{tail: new(tail), name: name, file: file{in, uint64(name.Size)}, limits: limits, era: settings, workers: env.Workers}
 	s.header.Splittable = true
 	if name.Size == 0 { // Hive leaves such a file for an empty bucket
 		return s, nil
@@ -193,6 +194,8 @@ type reader struct {
 	needed []bool
 	zoned  bool
 	next   int
+	// large is the stripe that is being handed out in portions, if any.
+	large *piece
 }
 
 func (r *reader) need(n *node, t *shape.Type) {
@@ -217,7 +220,7 @@ func (n *node) partType(t *shape.Type, i int) *shape.Type {
 }
 
 func (r *reader) Next() (format.Piece, error) {
-	for r.next < len(r.stripes) {
+	for r.large == nil && r.next < len(r.stripes) {
 		i := r.next
 		r.next++
 		if at := int64(r.stripes[i].offset) - r.split.Start; at < 0 || at >= r.split.Length || r.stripes[i].rows == 0 {
@@ -232,7 +235,17 @@ func (r *reader) Next() (format.Piece, error) {
 		if err != nil {
 			return nil, r.name.Wrap(err)
 		}
-		return newPiece(r, st), nil
+		if st.rows <= pieceRows && st.dataSize <= pieceBytes {
+			return newPiece(r, st), nil
+		}
+		r.large, st.compression.ahead = newPiece(r, st), r.workers > 1
 	}
-	return nil, io.EOF
+	if r.large == nil {
+		return nil, io.EOF
+	}
+	part, more := r.large.portion()
+	if !more {
+		r.large = nil
+	}
+	return part, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/internal/base/inflate"
+	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/conf/bytesize"
 )
 
@@ -13,6 +14,8 @@ import (
 type compression struct {
 	codec
 	chunkSize int
+	// ahead lets another core decompress a stream's next chunk.
+	ahead bool
 }
 
 // streamKind is a stream's number in a stripe's footer.
@@ -41,6 +44,8 @@ type stream struct {
 	stored, unread []byte
 	buffer         []byte
 	err            error
+	// next, if set, will have the chunk that stored starts with.
+	next chan chunk
 	// kind and offset, its place in the file, are for messages.
 	kind   streamKind
 	offset uint64
@@ -103,27 +108,60 @@ func (s *stream) refill(n int) {
 	}
 }
 
+// chunk is the content of a chunk, and the stored bytes after it.
+type chunk struct {
+	content, rest []byte
+	err           error
+}
+
 func (s *stream) appendChunk() {
+	var c chunk
+	var spare []byte
+	if s.next == nil {
+		c = s.readChunk(s.buffer, s.stored)
+		s.buffer = c.content
+	} else {
+		c = <-s.next
+		s.buffer, spare = append(s.buffer, c.content...), c.content[:0]
+	}
+	if s.stored, s.next = c.rest, nil; c.err != nil {
+		s.fail(c.err)
+	} else if s.ahead && len(s.stored) > 0 {
+		s.next = make(chan chunk, 1)
+		go s.compression.sendChunk(s.next, spare, s.stored)
+	}
+}
+
+func (c compression) sendChunk(to chan<- chunk, dst, stored []byte) {
+	var next chunk
+	next.err = parallel.Guard(func() error {
+		next = c.readChunk(dst, stored)
+		return next.err
+	})
+	to <- next
+}
+
+// readChunk appends to dst the content of the chunk that stored starts with.
+func (c compression) readChunk(dst, stored []byte) chunk {
 	const headerSize = 3
-	if len(s.stored) < headerSize {
-		s.fail(errors.New("a chunk's header is cut short"))
-		return
+	if len(stored) < headerSize {
+		return chunk{err: errors.New("a chunk's header is cut short")}
 	}
-	header := int(s.stored[0]) | int(s.stored[1])<<8 | int(s.stored[2])<<16
-	size, rest := header>>1, s.stored[headerSize:]
+	header := int(stored[0]) | int(stored[1])<<8 | int(stored[2])<<16
+	size, rest := header>>1, stored[headerSize:]
 	if size > len(rest) {
-		s.fail(fmt.Errorf("a chunk claims %d bytes, and %d are left", size, len(rest)))
-		return
+		return chunk{err: fmt.Errorf("a chunk claims %d bytes, and %d are left", size, len(rest))}
+	} else if isOriginal := header&1 == 1; isOriginal {
+		return chunk{content: append(dst, rest[:size]...), rest: rest[size:]}
 	}
-	var err error
-	if s.stored = rest[size:]; header&1 == 1 {
-		s.buffer = append(s.buffer, rest[:size]...)
-	} else if s.buffer, err = s.decode(s.buffer, rest[:size], s.chunkSize); err != nil {
-		if errors.Is(err, compress.ErrTooLarge) || errors.Is(err, inflate.ErrTooLarge) {
-			err = fmt.Errorf("it holds more than the file's block size of %d bytes", s.chunkSize)
-		}
-		s.fail(fmt.Errorf("a %s chunk is damaged: %w", s.name, err))
+	dst, err := c.decode(dst, rest[:size], c.chunkSize)
+	if errors.Is(err, compress.ErrTooLarge) || errors.Is(err, inflate.ErrTooLarge) {
+		err = fmt.Errorf("it holds more than the file's block size of %d bytes", c.chunkSize)
 	}
+	if err != nil {
+		return chunk{err: fmt.Errorf("a %s chunk is damaged: %w", c.name, err)}
+	}
+	return chunk{content: dst, rest: rest[size:]}
 }
 
 // appendTo appends the next n bytes, and takes memory only for those that exist.

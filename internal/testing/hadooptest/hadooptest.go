@@ -22,6 +22,8 @@ const quickStart = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
 type Hadoop struct {
 	script  string
 	classes string
+	// jars is a class path of other libraries, with its leading separator.
+	jars string
 }
 
 // New returns the hadoop command with the given Java source files compiled for
@@ -44,7 +46,7 @@ func (h *Hadoop) Classes() string { return h.classes }
 func (h *Hadoop) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(h.script, args...)
 	cmd.Env = append(os.Environ(),
-		"HADOOP_CLASSPATH="+h.classes,
+		"HADOOP_CLASSPATH="+h.classes+h.jars,
 		"HADOOP_OPTS="+quickStart+" "+os.Getenv("HADOOP_OPTS"))
 	return cmd
 }
