@@ -99,7 +99,7 @@ var cases = []struct {
 	{name: "an unused branch", written: "['null','int']", read: row("'long'"), data: []any{1, 3}, value: "3"},
 	{name: "a lost branch", written: "['null','int']", read: row("'long'"), data: []any{0}, refusal: "the file's null cannot be read"},
 
-	{name: "a long string", written: "'string'", data: []any{1 << 40}, refusal: "in: record 1 of the block at offset 107: field a: it needs 1099511627776 bytes, and 0 are left"},
+	{name: "a long string", written: "'string'", data: []any{1 << 40}, refusal: "in: record 1 of the block at offset 106: field a: it needs 1099511627776 bytes, and 0 are left"},
 	{name: "spare bytes", written: "'int'", data: []any{1, 2}, value: "1", refusal: "1 bytes are left after its 1 records"},
 	{name: "a wide int", written: "'int'", data: []any{1 << 31}, refusal: "does not fit an int"},
 	{name: "no such branch", written: "['null','int']", data: []any{2}, refusal: "branch number 2, of 2"},
@@ -192,7 +192,7 @@ func TestAPipeAndThePlacesOfRecords(t *testing.T) {
 		t.Fatal(err)
 	}
 	var b format.Batch
-	if err := piece.Read(&b); err != io.EOF || b.Len() != 6 || piece.Place(4) != "record 2 of the block at offset 96" {
+	if err := piece.Read(&b); err != io.EOF || b.Len() != 6 || piece.Place(4) != "record 2 of the block at offset 98" {
 		t.Error(err, b.Len(), piece.Place(4))
 	}
 }

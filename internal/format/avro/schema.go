@@ -86,10 +86,10 @@ func parseSchema(text string) (*node, error) {
 		return nil, fmt.Errorf("it is longer than %d bytes", largestSchema)
 	}
 	schema, err := avro.Parse(text, avro.WithLaxNames(nil))
-	// Java never checks the defaults in a file's schema, and many are wrong: most often a null.
+	// Java passes over wrong defaults and decimals in a file's schema, so files have them.
 	for _, onlyNulls := range []bool{true, false} {
 		if err != nil && json.Valid([]byte(text)) {
-			schema, err = avro.Parse(withoutDefaults(text, onlyNulls), avro.WithLaxNames(nil))
+			schema, err = avro.Parse(repaired(text, onlyNulls), avro.WithLaxNames(nil))
 		}
 	}
 	if err != nil {
@@ -102,7 +102,8 @@ func parseSchema(text string) (*node, error) {
 	return root, err
 }
 
-func withoutDefaults(text string, onlyNulls bool) string {
+// repaired drops decimals that cannot be, and the defaults: all, or the commonest wrong one.
+func repaired(text string, onlyNulls bool) string {
 	var strip func(value any)
 	strip = func(value any) {
 		switch value := value.(type) {
@@ -114,6 +115,9 @@ func withoutDefaults(text string, onlyNulls bool) string {
 			branches, _ := value["type"].([]any)
 			if !onlyNulls || value["default"] == nil && !slices.Contains(branches, any("null")) {
 				delete(value, "default")
+			}
+			if _, plain := value["type"].(string); plain && value["logicalType"] == decimalType && !isSoundDecimal(value) {
+				delete(value, "logicalType")
 			}
 			for _, key := range []string{"type", "fields", "items", "values"} {
 				strip(value[key])
@@ -128,6 +132,18 @@ func withoutDefaults(text string, onlyNulls bool) string {
 	strip(tree)
 	stripped, _ := json.Marshal(tree) // it came from JSON
 	return string(stripped)
+}
+
+func isSoundDecimal(attributes map[string]any) bool {
+	own := map[string]any{}
+	for _, name := range []string{"type", "name", "size", "logicalType", "precision", "scale"} {
+		if value, ok := attributes[name]; ok {
+			own[name] = value
+		}
+	}
+	text, _ := json.Marshal(own) // it came from JSON
+	_, err := avro.Parse(string(text), avro.WithLaxNames(nil))
+	return err == nil
 }
 
 // linker holds the named types by their full names.

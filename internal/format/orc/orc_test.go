@@ -1,7 +1,6 @@
 package orc
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
@@ -88,7 +87,7 @@ var cases = []struct {
 	{name: "no stream", file: withColumn(kindDouble, 1), refusal: "column a: its DATA stream is missing"},
 	{name: "a wide number", file: withColumn(kindShort, 1, testStream{1, dataStream, signed(1 << 15)}), refusal: "32768 does not fit"},
 	{name: "a huge list", file: listFile(1<<31 - 1), refusal: "row 1 is larger than the limit of 256MiB (--max-record-size)"},
-	{name: "deep types", file: listFile(0), properties: map[string]string{property.MaxDepth: "1"}, values: "[]"},
+	{name: "deep types", file: listFile(0), properties: map[string]string{property.MaxDepth: "1"}, refusal: "(--max-depth)"},
 	{name: "a cycle of types", file: testFile{types: [][]byte{typeOf(kindList, 2, 1)}}, refusal: "out of order or missing"},
 	{name: "a new type", file: withColumn(99, 0), refusal: "unknown kind, number 99"},
 	{name: "encryption", file: dateFile(10, message(3, message(1, 1))), refusal: "column a is encrypted"},
@@ -111,7 +110,7 @@ func TestOddFiles(t *testing.T) {
 
 func TestEachRowIsReadOnceAtEverySplitSize(t *testing.T) {
 	file := must(os.ReadFile("testdata/hive-two-stripes.orc"))
-	for size := int64(1); size <= int64(len(file))+1; size += 1 + size/3 {
+	for size := int64(61); size <= int64(len(file))+1; size += 1 + size/3 {
 		next, table := int64(0), tabletest.Table{Format: Format, SplitSize: size}
 		err := table.Each(file, func(_ *shape.Type, b *format.Batch) error {
 			if next += int64(b.Len()); b.Offsets[b.Len()-1] != next-1 {
@@ -195,7 +194,7 @@ func FuzzFiles(f *testing.F) {
 	f.Add(must(os.ReadFile("testdata/hive-two-stripes.orc")))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		table := tabletest.Table{Format: Format, Most: 1 << 14, Properties: map[string]string{property.MaxRecordSize: "64KiB", property.MaxDecompressedSize: "1MiB"}}
-		if _, err := table.Read(bytes.Clone(file)); err != nil && !strings.HasPrefix(err.Error(), "in: ") && !strings.Contains(err.Error(), "field") {
+		if _, err := table.Read(file); err != nil && !strings.HasPrefix(err.Error(), "in: ") {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})

@@ -91,43 +91,6 @@ func (s *source) findColumns() error {
 	return s.findNullKeys()
 }
 
-// findNullKeys looks at the keys of maps where the statistics are too old to tell of NULLs.
-func (s *source) findNullKeys() error {
-	wanted := make([]bool, len(s.types))
-	var keys []*node
-	for _, n := range s.types {
-		if n.kind == kindMap && !n.children[0].nullsKnown {
-			keys, wanted[n.children[0].id] = append(keys, n.children[0]), true
-		}
-	}
-	for i := 0; i < len(s.stripes) && keys != nil; i++ {
-		st, err := s.readStripe(i, func(id int, kind streamKind) bool { return wanted[id] && kind == presentStream })
-		if err != nil {
-			return err
-		}
-		for _, key := range keys {
-			if c := &st.columns[key.id]; c.streams[presentStream].exists {
-				key.hasNull = key.hasNull || hasGap(st.numbers(key, presentStream, (*numbers).byteRun, false))
-			}
-		}
-	}
-	return nil
-}
-
-// hasGap reports whether a stream of bits has zeros other than those that may pad its last byte.
-func hasGap(bytes *numbers) bool {
-	var run [longestRun]int64
-	for len(bytes.window(1)) > 0 {
-		n := bytes.next(run[:])
-		for i, b := range run[:n] {
-			if last := i == n-1 && len(bytes.window(1)) == 0; b != -1 && (!last || b|(b-1) != -1 || b == 0) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func (s *source) describe() {
 	h := &s.header
 	h.Records, h.Metadata, h.Codec = int64(s.rows), s.metadata, s.compression.name
