@@ -76,7 +76,7 @@ func (p *pageWriter) compress(codec spec.CompressionCodec) (err error) {
 	if len(body) > largestValue || p.run.count > math.MaxInt32 {
 		return errors.New("column " + p.name + ": a row is too large for a Parquet page")
 	}
-	if p.stored, err = compressPage(codec, body); err != nil {
+	if p.stored, err = compressPage(codec, body, p.indexWidth > 8); err != nil {
 		return err
 	}
 	p.header.Size, p.header.StoredSize, p.header.CRC = int32(len(body)), int32(len(p.stored)), some(int32(crc32.ChecksumIEEE(p.stored)))

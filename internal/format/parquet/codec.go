@@ -2,11 +2,15 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
+	"sync"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 	spec "github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
@@ -31,23 +35,58 @@ func chooseCodec(conf *task.Conf) (spec.CompressionCodec, error) {
 	return codec, err
 }
 
-// compressPage returns a buffer of the pool.
-func compressPage(codec spec.CompressionCodec, page []byte) ([]byte, error) {
-	room := bytePool.get(max(s2.MaxEncodedLen(len(page)), lz4.CompressBlockBound(len(page))))
-	defer bytePool.put(room)
+// Pages have checksums of their own. Coding all literals matters for numbers, which seldom repeat.
+var zstdEncoders = sync.Pool{New: func() any {
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithWindowSize(2*pageBytes),
+		zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true)) // fails only for wrong options
+	return e
+}}
+
+// compressPage returns a buffer of the pool. Packed says that the page is unlikely to shrink.
+func compressPage(codec spec.CompressionCodec, page []byte, packed bool) ([]byte, error) {
+	room := bytePool.get(lz4.CompressBlockBound(len(page)) + slack)
 	var err error
 	switch codec {
 	case spec.Snappy:
-		page = s2.EncodeSnappy(room, page)
+		page = appendSnappy(room[:0], page, packed)
 	case spec.Lz4Raw:
 		var n int
 		n, err = lz4.CompressBlock(page, room, nil)
 		page = room[:n]
-	case spec.Gzip, spec.Zstd:
-		hadoop, _ := compress.ByName(hadoopCodecs[codec])
-		page, err = hadoop.Compress(room[:0], page)
+	case spec.Zstd:
+		e := zstdEncoders.Get().(*zstd.Encoder)
+		defer zstdEncoders.Put(e)
+		page = e.EncodeAll(page, room[:0])
+	case spec.Gzip:
+		gzip, _ := compress.ByName("gzip")
+		page, err = gzip.Compress(room[:0], page)
+	default:
+		page = append(room[:0], page...)
 	}
+	if len(page) > len(room)/2 {
+		return page, err
+	}
+	defer bytePool.put(room)
 	return bytePool.add(nil, page), err
+}
+
+// appendSnappy compresses 64 KiB at a time, as the reference does. With tables that
+// small, the thorough encoder is nearly as fast as the quick one, which falls short of the reference.
+func appendSnappy(dst, page []byte, packed bool) []byte {
+	const blockSize = 1<<16 - 1
+	encode := s2.EncodeSnappyBetter
+	if packed {
+		encode = s2.EncodeSnappy
+	}
+	room := bytePool.get(s2.MaxEncodedLen(min(len(page), blockSize)))
+	defer bytePool.put(room)
+	dst = binary.AppendUvarint(dst, uint64(len(page)))
+	for block := range slices.Chunk(page, blockSize) {
+		encoded := encode(room, block)
+		_, sizeEnd := binary.Uvarint(encoded)
+		dst = append(dst, encoded[sizeEnd:]...)
+	}
+	return dst
 }
 
 // greatestRatio is more than Snappy and LZ4 can expand their data by.

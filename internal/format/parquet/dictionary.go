@@ -3,13 +3,14 @@ package parquet
 import (
 	"bytes"
 	"hash/maphash"
+	"math"
 	"math/bits"
 
 	spec "github.com/parquet-go/parquet-go/format"
 )
 
-// A dictionary is given up when it has more than manyEntries, and these repeat
-// less than four times, or when it outgrows dictionaryBytes.
+// A dictionary is given up when it outgrows dictionaryBytes, or when it has
+// manyEntries and heads for more than a third of the values.
 const (
 	manyEntries     = 1 << 15
 	dictionaryBytes = 8 << 20
@@ -23,8 +24,8 @@ type interner struct {
 	// distinct has the values, and ends the end of each.
 	distinct run
 	ends     []int
-	// most is how many there may be.
-	most int
+	// total is the number of values.
+	total int
 }
 
 // slot has a value's key, which for up to seven bytes or a number is the value itself.
@@ -34,7 +35,10 @@ type slot struct {
 	number uint32
 }
 
-var seed = maphash.MakeSeed()
+var (
+	seed     = maphash.MakeSeed()
+	slotPool pool[slot]
+)
 
 // buildDictionary returns the distinct ones of n plain values, and the index of
 // each value, or no indexes if plain values would be smaller.
@@ -42,7 +46,8 @@ func buildDictionary(f *field, values []byte, n int) (distinct run, indexes []ui
 	if f.element.Type.V == spec.Boolean || n < 2 {
 		return run{}, nil
 	}
-	t := interner{slots: make([]slot, 16), shift: 64 - 4, ends: []int{0}, most: n / 2}
+	t := interner{slots: make([]slot, 16), shift: 64 - 4, ends: []int{0}, total: n}
+	defer func() { slotPool.put(t.slots) }()
 	indexes = indexPool.get(n)
 	// Keys are loaded as whole words.
 	padded, fits := values[:len(values)+slack], false
@@ -113,7 +118,7 @@ func (t *interner) internStrings(indexes []uint32, values []byte, width int) boo
 // add puts a new value, which comes after seen others, into a free slot, or gives up.
 func (t *interner) add(at int, key uint64, value []byte, seen int) bool {
 	d := &t.distinct
-	if d.count >= t.most || d.count >= max(manyEntries, seen/4) || len(d.values)+len(value) > dictionaryBytes {
+	if d.count >= t.total/2 || len(d.values)+len(value) > dictionaryBytes || d.count%manyEntries == 0 && d.count > 0 && !t.promising(seen) {
 		return false
 	}
 	d.count, d.values = d.count+1, bytePool.add(d.values, value)
@@ -125,9 +130,17 @@ func (t *interner) add(at int, key uint64, value []byte, seen int) bool {
 	return true
 }
 
+// promising reports whether the entries are no more than so many draws from a third of the total would give.
+func (t *interner) promising(seen int) bool {
+	kinds := float64(t.total) / 3
+	return t.distinct.count <= seen/3 || float64(t.distinct.count) <= -kinds*math.Expm1(-float64(seen)/kinds)
+}
+
 func (t *interner) grow() {
 	old := t.slots
-	t.slots, t.shift = make([]slot, 4*len(old)), t.shift-2
+	defer slotPool.put(old)
+	t.slots, t.shift = slotPool.get(4*len(old)), t.shift-2
+	clear(t.slots)
 	for _, s := range old {
 		if s.number != 0 {
 			at := t.home(s.key)
