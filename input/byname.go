@@ -2,12 +2,12 @@ package input
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 
-	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/format/records"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )
@@ -40,9 +40,9 @@ func Lines(format string, paths ...string) task.Input[int64, string] {
 	case "whole":
 		return valuesOf(WholeFile(paths...))
 	case "csv":
-		return csvInput[string]{paths: paths, bind: func(*csvfile.Reader) (rowDecoder[string], error) { return joinCells, nil }}
+		return csvInput[string]{paths: paths, join: joinCells}
 	case "jsonl":
-		return jsonl[string]{paths: paths, decode: keepValidJSON}
+		return jsonlInput[string]{paths: paths, newDecoder: newJSONKeeper}
 	}
 	return refused[int64, string]{fmt.Errorf(
 		"unknown input format %q; the formats are text, kv, nline, seq, seq-text, seq-binary, fixed, whole, csv and jsonl", format)}
@@ -70,22 +70,6 @@ func Pairs(format string, paths ...string) task.Input[string, string] {
 	return view(Lines(format, paths...), func(r *task.Record[int64, string]) (string, string) {
 		return strconv.FormatInt(r.Key, 10), r.Value
 	})
-}
-
-func joinCells(cells []csvfile.Cell, text *string) error {
-	texts := make([]string, 0, 16)
-	for _, cell := range cells {
-		texts = append(texts, cell.Text)
-	}
-	*text = strings.Join(texts, "\t")
-	return nil
-}
-
-func keepValidJSON(line string, text []byte, v *string) error {
-	if *v = line; json.Valid(text) {
-		return nil
-	}
-	return json.Unmarshal(text, new(json.RawMessage)) // says what is wrong
 }
 
 func valuesOf[K any, V string | []byte](in task.Input[K, V]) task.Input[int64, string] {
@@ -116,7 +100,17 @@ func (in viewInput[K0, V0, K, V]) Open(ctx context.Context, env *task.Env, split
 	if err != nil {
 		return nil, err
 	}
-	return &viewReader[K0, V0, K, V]{source: source, convert: in.convert}, nil
+	divisible, ok := source.(taskext.Divisible[K0, V0])
+	if !ok {
+		return &viewReader[K0, V0, K, V]{source: source, convert: in.convert}, nil
+	}
+	return records.Divide(source, func() (task.RecordReader[K, V], error) {
+		piece, err := divisible.NextPiece()
+		if err != nil {
+			return nil, err
+		}
+		return &viewReader[K0, V0, K, V]{source: piece, convert: in.convert}, nil
+	}), nil
 }
 
 type viewReader[K0, V0, K, V any] struct {

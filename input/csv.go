@@ -2,15 +2,15 @@ package input
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
-	"unicode/utf8"
 
 	"github.com/marfil/marfil/internal/conf/property"
-	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/csv"
 	"github.com/marfil/marfil/internal/format/lines"
+	"github.com/marfil/marfil/internal/format/records"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/task"
 )
 
@@ -19,7 +19,8 @@ import (
 // Each field of T takes the column that has its name, or the name in its marfil
 // tag; letter case, spaces, underscores, hyphens and dots do not count. Other
 // columns are ignored. An empty cell leaves a pointer nil. A []byte is hex, and a
-// slice, map or nested struct is JSON.
+// slice, map or nested struct is JSON. A field that has no column may name a
+// partition folder, such as day=2024-01-31, between the path and the file.
 //
 // Each file has a header. Title rows above it, empty rows, and blanks outside
 // quotes are passed over. The separator is a comma, semicolon, tab or bar, unless
@@ -27,162 +28,153 @@ import (
 // the column's first rows show, or as [DecimalMark] and [DateOrder] say, and is
 // otherwise a bad record.
 //
-// Quotes may hold line breaks, so planning reads through a file that is larger
-// than a split to find where its rows start.
+// Quotes may hold line breaks, so where splits can be seen, as parts or as a
+// cluster's tasks, planning reads through a large file to find where its rows start.
 func CSV[T any](paths ...string) task.Input[int64, T] {
-	columns, bind, err := structColumns[T]()
-	return csvInput[T]{paths: paths, columns: columns, bind: bind, err: err}
+	fields, err := structFields[T]()
+	return csvInput[T]{paths: paths, fields: fields, err: err}
 }
 
 type csvInput[T any] struct {
 	task.Derived[int64, T]
-	paths []string
-	// columns are the names that the header must have.
-	columns []string
-	bind    func(*csvfile.Reader) (rowDecoder[T], error)
-	err     error // why T is not suitable
+	paths  []string
+	fields []field[T]
+	err    error // why T is not suitable
+	// join, if set, takes the place of fields.
+	join func(run csv.Run, width int, batch []task.Record[int64, T])
 }
 
-// rowDecoder overwrites a value with a row of one file.
-type rowDecoder[T any] func(cells []csvfile.Cell, v *T) error
-
-// rowStart is what a split of a file that has several carries.
-type rowStart struct{ Offset, Line int64 }
-
-func (in csvInput[T]) settings(env *task.Env) (lines.Settings, csvfile.Dialect, error) {
-	settings, settingsErr := lines.ReadSettings(env.Conf)
-	dialect, dialectErr := csvfile.ReadDialect(env.Conf)
-	return settings, dialect, errors.Join(in.err, settingsErr, dialectErr)
-}
+// filler fills records from the rows of a run, and returns how many were good.
+type filler[T any] func(run csv.Run, batch []task.Record[int64, T]) (int, error)
 
 func (in csvInput[T]) Splits(ctx context.Context, env *task.Env) ([]task.Split, error) {
-	settings, _, err := in.settings(env)
-	if err != nil {
+	settings, settingsErr := lines.ReadSettings(env.Conf)
+	_, dialectErr := csv.ReadDialect(env.Conf)
+	if err := errors.Join(in.err, settingsErr, dialectErr); err != nil {
 		return nil, err
 	}
-	ranges, err := task.FileSplits(ctx, env, in.paths, task.FileRules{Splittable: settings.Seekable})
-	splits := make([]task.Split, 0, len(ranges))
-	for len(ranges) > 0 && err == nil {
-		n := 1
-		for n < len(ranges) && ranges[n].Start > 0 {
-			n++
-		}
-		file := ranges[:n]
-		if ranges = ranges[n:]; n > 1 {
-			file, err = in.alignToRows(ctx, env, file)
-		}
-		splits = append(splits, file...)
-	}
-	return splits, err
-}
-
-// alignToRows moves each cut in a file forward to the start of a row.
-func (in csvInput[T]) alignToRows(ctx context.Context, env *task.Env, ranges []task.Split) ([]task.Split, error) {
-	r, err := in.openHeader(ctx, env, ranges[0].Path)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close() //nolint:errcheck // only read
-	last := ranges[len(ranges)-1]
-	size := last.Start + last.Length
-	splits := []task.Split{ranges[0]}
-	for rest := ranges; len(rest) > 0; {
-		row, err := r.rows.Skip()
-		if err == io.EOF {
-			break
-		} else if err != nil {
+	splittable := func(path string) bool { return settings.Seekable(path) && !taskext.SplitsHidden(ctx) }
+	return tableSplits(ctx, env, in.paths, splittable, func(file format.File, ranges []task.Split) ([]task.Split, error) {
+		table, err := in.open(ctx, env, file)
+		if err != nil {
 			return nil, err
 		}
-		if row.Offset < rest[0].Start {
-			continue
-		}
-		for len(rest) > 1 && rest[1].Start <= row.Offset {
-			rest = rest[1:]
-		}
-		current := &splits[len(splits)-1]
-		if current.Data != nil { // the first row stays with the header
-			current.Length = row.Offset - current.Start
-			splits = append(splits, task.Split{Path: last.Path, Start: row.Offset, Hosts: rest[0].Hosts})
-			current = &splits[len(splits)-1]
-		}
-		current.Data, _ = binary.Append(nil, binary.BigEndian, rowStart{row.Offset, row.Line}) // its size is fixed
-		rest = rest[1:]
-	}
-	splits[len(splits)-1].Length = size - splits[len(splits)-1].Start
-	return splits, nil
+		splits, err := table.Splits(ranges)
+		return splits, errors.Join(err, table.Close())
+	})
 }
 
-func (in csvInput[T]) openHeader(ctx context.Context, env *task.Env, path string) (*csvReader[T], error) {
-	settings, dialect, err := in.settings(env)
-	if err != nil {
+func (in csvInput[T]) open(ctx context.Context, env *task.Env, file format.File) (*csv.Table, error) {
+	dialect, err := csv.ReadDialect(env.Conf)
+	if err = errors.Join(in.err, err); err != nil {
 		return nil, err
 	}
-	quiet := *env // NewReader refuses what OpenAll would warn of
-	quiet.OnWarning = nil
-	r := &csvReader[T]{wantUTF8: env.Conf.String(property.Encoding, "") == ""}
-	if r.file, err = settings.OpenAll(ctx, &quiet, path); err != nil {
-		return nil, err
+	var names csv.Names
+	for _, f := range in.fields {
+		if _, inFolder := folderCell(file, f.name); !inFolder {
+			names.Columns = append(names.Columns, f.name)
+		}
 	}
-	if r.rows, err = csvfile.NewReader(r.file.Scanner, dialect, in.columns); err == nil && len(r.rows.Header) > 0 {
-		r.decode, err = in.bind(r.rows)
-	}
-	if err != nil {
-		return nil, errors.Join(err, r.Close())
-	}
-	return r, nil
+	return csv.Open(ctx, env, file, dialect, names)
 }
 
 func (in csvInput[T]) Open(ctx context.Context, env *task.Env, split task.Split) (task.RecordReader[int64, T], error) {
-	r, err := in.openHeader(ctx, env, split.Path)
+	file, split, err := fileOf(split)
 	if err != nil {
 		return nil, err
 	}
-	if split.Start == 0 && r.rows.Titles > 0 {
-		env.Warnf("%s: skipped %d row(s) above the header", split.Path, r.rows.Titles)
-	}
-	if len(split.Data) == 0 {
-		return r, nil
-	}
-	var first rowStart
-	_, dataErr := binary.Decode(split.Data, binary.BigEndian, &first)
-	settings, _, settingsErr := in.settings(env)
-	if err := errors.Join(dataErr, settingsErr, r.Close()); err != nil {
-		return nil, fmt.Errorf("%s: %w", split.Path, err)
-	}
-	if r.file, err = settings.OpenRange(ctx, env, split.Path, first.Offset, split.Start+split.Length); err != nil {
+	table, err := in.open(ctx, env, file)
+	if err != nil {
 		return nil, err
 	}
-	r.rows.Resume(r.file.Scanner, first.Line)
-	return r, nil
-}
-
-type csvReader[T any] struct {
-	file   *lines.File
-	rows   *csvfile.Reader
-	decode rowDecoder[T]
-	// wantUTF8 is false once an encoding is named, so utf-8 lets any bytes through.
-	wantUTF8 bool
-}
-
-var errNotUTF8 = errors.New("the text is not UTF-8; name its encoding, as in --encoding windows-1252")
-
-func (r *csvReader[T]) Read(batch []task.Record[int64, T]) (int, error) {
-	n := 0
-	for size := 0; n < len(batch) && size < lines.BatchBytes; n++ {
-		row, err := r.rows.Next()
+	if split.Start == 0 && table.Titles > 0 {
+		env.Warnf("%s: skipped %d row(s) above the header", split.Path, table.Titles)
+	}
+	// Once an encoding is named, so also utf-8, any bytes pass.
+	table.WantUTF8 = env.Conf.String(property.Encoding, "") == ""
+	fill, err := in.bind(table, file)
+	if err == nil {
+		err = table.Start(split)
+	}
+	if err != nil {
+		return nil, errors.Join(err, table.Close())
+	}
+	return records.Divide(table, func() (task.RecordReader[int64, T], error) {
+		rows, err := table.Next()
 		if err != nil {
-			return n, err
+			return nil, err
 		}
-		record := &batch[n]
-		record.Key, record.Offset, size = row.Offset, row.Offset, size+len(row.Text)
-		if r.wantUTF8 && !utf8.ValidString(row.Text) {
-			return n, r.rows.Bad(row, errNotUTF8)
+		return csvPiece[T]{rows, fill}, nil
+	}), nil
+}
+
+// bind gives each field its column, or else its folder.
+func (in csvInput[T]) bind(table *csv.Table, file format.File) (filler[T], error) {
+	if in.join != nil || len(table.Header) == 0 {
+		return func(run csv.Run, batch []task.Record[int64, T]) (int, error) {
+			in.join(run, len(table.Header), batch)
+			return len(batch), nil
+		}, nil
+	}
+	columns, spellings := make([]int, len(in.fields)), make([]csv.Spelling, len(in.fields))
+	folders := folderFields[T]{}
+	table.AllNullable = true
+	for i, f := range in.fields {
+		found, err := table.Find([]string{f.name})
+		if cell, inFolder := folderCell(file, f.name); inFolder && err != nil {
+			columns[i], err = -1, folders.add(file, f, cell)
+		} else if err == nil {
+			columns[i], table.AllNullable = found[0], table.AllNullable && f.nullable
+			if !f.isText {
+				spellings[i] = table.Spelling(found[0])
+			}
 		}
-		if err := r.decode(row.Cells, &record.Value); err != nil {
-			return n, r.rows.Bad(row, err)
+		if err != nil {
+			return nil, err
 		}
 	}
-	return n, nil
+	return func(run csv.Run, batch []task.Record[int64, T]) (_ int, err error) {
+		clear(batch)
+		for i, column := range columns {
+			if column < 0 {
+				continue
+			}
+			if n, failure := in.fields[i].fill(batch, run.Cells(column, len(batch)), spellings[i]); failure != nil {
+				batch, err = batch[:n], fmt.Errorf("column %q: %w", table.Header[column], failure)
+			}
+		}
+		folders.fill(batch)
+		return len(batch), err
+	}, nil
 }
 
-func (r *csvReader[T]) Close() error { return r.file.Close() }
+// joinCells makes each record its cells, with tabs between them.
+func joinCells(run csv.Run, width int, batch []task.Record[int64, string]) {
+	var text []byte
+	for i := range batch {
+		text = text[:0]
+		for column := range width {
+			text = append(append(text, run.Cell(column, i)...), '\t')
+		}
+		batch[i].Value = string(text[:len(text)-1])
+	}
+}
+
+type csvPiece[T any] struct {
+	*csv.Rows
+	fill filler[T]
+}
+
+func (p csvPiece[T]) Read(batch []task.Record[int64, T]) (n int, err error) {
+	for n == 0 && err == nil && len(batch) > 0 {
+		n, err = p.Rows.Read(len(batch), func(run csv.Run) (int, error) {
+			offsets := run.Offsets()
+			good, err := p.fill(run, batch[:len(offsets)])
+			for i, offset := range offsets[:good] {
+				batch[i].Key, batch[i].Offset = offset, offset
+			}
+			return good, err
+		})
+	}
+	return n, err
+}

@@ -1,18 +1,19 @@
 package input
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
-	"unicode/utf8"
+	"sync"
 
-	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/format"
+	"github.com/marfil/marfil/internal/format/jsonl"
 	"github.com/marfil/marfil/internal/format/lines"
+	"github.com/marfil/marfil/internal/format/records"
+	"github.com/marfil/marfil/internal/types/layout"
 	"github.com/marfil/marfil/task"
 )
 
@@ -22,107 +23,149 @@ import (
 // Those rules leave a field zero if no member has its name. So it is an error if
 // a file's first line has a member that is evidently meant for such a field, as
 // user_id is for UserID.
+//
+// What output.JSONL wrote reads back: a line {"key":K,"value":V} gives V, unless T
+// has fields for those members, and a bare []byte is hex if the file's first lines
+// are. A field that a line has no member for may name a partition folder, such as
+// day=2024-01-31, between the path and the file.
 func JSONL[T any](paths ...string) task.Input[int64, T] {
-	return jsonl[T]{paths: paths, decode: func(_ string, text []byte, v *T) error {
-		*v = *new(T)
-		return json.Unmarshal(text, v)
-	}}
+	return jsonlInput[T]{paths: paths, newDecoder: newJSONDecoder[T]}
 }
 
-type jsonl[T any] struct {
+// lineDecoder overwrites v, and returns the JSON that it came from.
+type lineDecoder[T any] func(line []byte, v *T) ([]byte, error)
+
+type jsonlInput[T any] struct {
 	task.Derived[int64, T]
 	paths []string
-	// decode gets each line in both forms.
-	decode func(line string, text []byte, v *T) error
+	// newDecoder's result is for one goroutine.
+	newDecoder func(isHex bool, folders folderFields[T]) lineDecoder[T]
 }
 
-func (in jsonl[T]) Splits(ctx context.Context, env *task.Env) ([]task.Split, error) {
-	return lineSplits(ctx, env, in.paths)
+func newJSONDecoder[T any](isHex bool, folders folderFields[T]) lineDecoder[T] {
+	d := jsonl.NewDecoder[T]()
+	if d.Hex = isHex; len(folders) > 0 {
+		d.Prepare = folders.set
+	}
+	return d.Decode
 }
 
-func (in jsonl[T]) Open(ctx context.Context, env *task.Env, split task.Split) (task.RecordReader[int64, T], error) {
-	file, err := openLines(ctx, env, split)
+// newJSONKeeper makes each record its line, which must be JSON.
+func newJSONKeeper(bool, folderFields[string]) lineDecoder[string] {
+	return func(line []byte, v *string) ([]byte, error) {
+		*v = string(line)
+		return line, jsonl.Check(line)
+	}
+}
+
+func (in jsonlInput[T]) Splits(ctx context.Context, env *task.Env) ([]task.Split, error) {
+	settings, err := lines.ReadLineSettings(env.Conf)
 	if err != nil {
 		return nil, err
 	}
-	return &jsonlReader[T]{File: file, decode: in.decode, checked: split.Start > 0}, nil
+	return tableSplits(ctx, env, in.paths, settings.Splittable, nil)
 }
 
-type jsonlReader[T any] struct {
-	*lines.File
-	decode  func(line string, text []byte, v *T) error
-	checked bool // the names of the members
-	text    []byte
-}
-
-func (r *jsonlReader[T]) Read(batch []task.Record[int64, T]) (int, error) {
-	n := 0
-	for size := 0; n < len(batch) && size < lines.BatchBytes; {
-		line, offset, err := r.Next()
+func (in jsonlInput[T]) Open(ctx context.Context, env *task.Env, split task.Split) (task.RecordReader[int64, T], error) {
+	settings, settingsErr := lines.ReadLineSettings(env.Conf)
+	file, split, splitErr := fileOf(split)
+	folders, folderErr := jsonFolders[T](file)
+	if err := errors.Join(settingsErr, splitErr, folderErr); err != nil {
+		return nil, err
+	}
+	isHex := false
+	if jsonl.IsBytes[T]() {
+		var err error
+		if isHex, err = startsWithHex(ctx, env, settings, file); err != nil {
+			return nil, err
+		}
+	}
+	reader, err := settings.OpenReader(ctx, env, file, split)
+	if err != nil {
+		return nil, err
+	}
+	decoders, first := &sync.Pool{New: func() any { return in.newDecoder(isHex, folders) }}, split.Start == 0
+	return records.Divide(reader, func() (task.RecordReader[int64, T], error) {
+		piece, err := reader.NextPiece()
 		if err != nil {
-			return n, err
+			return nil, err
 		}
-		if strings.TrimSpace(line) == "" {
-			continue
+		p := &jsonlPiece[T]{Piece: piece, decoders: decoders, checksNames: first}
+		first = false
+		return p, nil
+	}), nil
+}
+
+// startsWithHex reports whether the first lines of a file are all as a job writes bytes.
+func startsWithHex(ctx context.Context, env *task.Env, settings lines.Settings, file format.File) (bool, error) {
+	const sampleLines = 200
+	text, err := settings.OpenFile(ctx, &task.Env{FS: env.FS}, file)
+	if err != nil {
+		return false, err
+	}
+	for range sampleLines {
+		line, _, err := text.Next()
+		if err != nil || !jsonl.CouldBeHex([]byte(line)) { // reading reports the error in its place
+			return err != nil, text.Close()
 		}
-		record := &batch[n]
-		record.Key, record.Offset = offset, offset
-		if err := r.parse(line, &record.Value); err != nil {
-			return n, &task.BadRecord{Path: r.Name(), Offset: offset, Content: line, Err: err}
-		}
-		if !r.checked {
-			if err := checkMemberNames(reflect.TypeFor[T](), r.text); err != nil {
-				return n, fmt.Errorf("%s: %w", r.Name(), err)
+	}
+	return true, text.Close()
+}
+
+// jsonFolders finds the fields of T that name a file's folders.
+func jsonFolders[T any](file format.File) (folders folderFields[T], _ error) {
+	t := reflect.TypeFor[T]()
+	if t.Kind() != reflect.Struct || len(file.Partition) == 0 {
+		return nil, nil
+	}
+	for f := range t.Fields() {
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		tagged, _, _ := strings.Cut(f.Tag.Get("marfil"), ",")
+		name = cmp.Or(strings.TrimPrefix(name, "-"), tagged, f.Name)
+		cell, ok := folderCell(file, name)
+		if node, err := layout.Of(f.Type); ok && err == nil && f.IsExported() && decoderFor(node, nil) != nil {
+			if err := folders.add(file, field[T]{name: name, index: f.Index[0], decode: decoderFor(node, nil)}, cell); err != nil {
+				return nil, err
 			}
 		}
-		n, size, r.checked = n+1, size+len(line), true
+	}
+	return folders, nil
+}
+
+type jsonlPiece[T any] struct {
+	*lines.Piece
+	decoders    *sync.Pool
+	checksNames bool
+}
+
+func (p *jsonlPiece[T]) Read(batch []task.Record[int64, T]) (n int, _ error) {
+	decode := p.decoders.Get().(lineDecoder[T])
+	defer p.decoders.Put(decode)
+	for n < len(batch) {
+		line, offset, err := p.Next()
+		if err != nil {
+			return n, err
+		} else if jsonl.IsBlank(line) {
+			continue
+		} else if !p.IsUTF8(line) { // encoding/json would replace the bytes in silence
+			return n, p.Bad(p.Name(), offset, line, lines.ErrNotUTF8)
+		}
+		record := &batch[n]
+		text, err := decode(line, &record.Value)
+		if err != nil {
+			return n, p.Bad(p.Name(), offset, line, err)
+		}
+		if p.checksNames {
+			if err := jsonl.CheckMemberNames(reflect.TypeFor[T](), text); err != nil {
+				return n, fmt.Errorf("%s: %w", p.Name(), err)
+			}
+		}
+		record.Key, record.Offset, n, p.checksNames = offset, offset, n+1, false
 	}
 	return n, nil
 }
 
-func (r *jsonlReader[T]) parse(line string, v *T) error {
-	if !utf8.ValidString(line) { // encoding/json would replace the bytes in silence
-		return errNotUTF8
-	}
-	r.text = append(r.text[:0], line...)
-	err := r.decode(line, r.text, v)
-	if err == nil {
-		return nil
-	}
-	start := strings.TrimSpace(line)[0]
-	if errors.As(err, new(*json.SyntaxError)) || start == '[' && reflect.TypeFor[T]().Kind() == reflect.Struct {
-		return fmt.Errorf("%w (JSON Lines has one whole value on each line, with no array around them and no commas between)", err)
-	}
-	return err
-}
-
-// checkMemberNames looks for a member that encoding/json ignores only because of
-// how its name is spelled.
-func checkMemberNames(t reflect.Type, text []byte) error {
-	var members map[string]json.RawMessage
-	if t.Kind() != reflect.Struct || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) ||
-		json.Unmarshal(text, &members) != nil {
-		return nil
-	}
-	var unfilled []reflect.StructField
-	for _, field := range reflect.VisibleFields(t) {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" {
-			name = field.Name
-		}
-		before := len(members)
-		maps.DeleteFunc(members, func(member string, _ json.RawMessage) bool { return strings.EqualFold(member, name) })
-		if len(members) == before && field.IsExported() && name != "-" {
-			unfilled = append(unfilled, field)
-		}
-	}
-	for _, member := range slices.Sorted(maps.Keys(members)) {
-		for _, field := range unfilled {
-			tagged, _, _ := strings.Cut(field.Tag.Get("marfil"), ",")
-			if csvfile.FoldName(member) == csvfile.FoldName(field.Name) || member == tagged && tagged != "" {
-				return fmt.Errorf("the member %q does not reach the field %s of %v: tag the field `json:%[1]q`", member, field.Name, t)
-			}
-		}
-	}
+func (p *jsonlPiece[T]) Close() error {
+	p.Release()
 	return nil
 }

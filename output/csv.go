@@ -1,11 +1,12 @@
 package output
 
 import (
+	"context"
 	"errors"
-	"slices"
-	"sync"
 
-	"github.com/marfil/marfil/internal/format/csvfile"
+	"github.com/marfil/marfil/internal/format/csv"
+	"github.com/marfil/marfil/internal/format/records"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
@@ -19,87 +20,76 @@ import (
 // A nil pointer is an empty cell, a time is RFC 3339, a []byte is hex, and a
 // slice, map or nested struct is JSON. A type that encodes itself is one column,
 // as [Text] prints it. See also [Separator] and [FormulaSafe].
-func CSV(dir string) task.Output { return lineOutput{dir: dir, newLayout: csvLayout} }
+func CSV(dir string) task.Output { return csvOutput{records.Output(csv.ForJobs, dir)} }
 
-// csvSide is the key's or the value's share of a row.
-type csvSide struct {
-	name       string
-	descriptor *writable.Descriptor
-	class      *datum.Class
-	columns    []datum.Column
-}
+// csvOutput turns a side that has no schema into its text.
+type csvOutput struct{ task.Output }
 
-func newCSVSide(name string, d *writable.Descriptor) (csvSide, error) {
-	class, err := datum.ForDescriptor(d)
-	side := csvSide{name: name, descriptor: d, class: class}
-	if err == nil && !isNullClass(d) {
-		side.columns = datum.Columns("", class.Type)
+func printed(d *writable.Descriptor) *writable.Descriptor {
+	if class, err := datum.ForDescriptor(d); err == nil && !class.Known() {
+		d, _ = writable.ForClass("org.apache.hadoop.io.Text")
 	}
-	return side, err
+	return d
 }
 
-func (s csvSide) appendNames(header []csvfile.Cell, qualified bool) []csvfile.Cell {
-	for _, column := range s.columns {
-		name := column.Name
-		if column.Field < 0 {
-			name = s.name
-		} else if qualified {
-			name = s.name + "." + name
+func (o csvOutput) Check(ctx context.Context, env *task.Env, key, value *writable.Descriptor) error {
+	if isNullClass(key) && isNullClass(value) {
+		return errors.New("CSV needs a column, but both the key and the value are Null")
+	}
+	return o.Output.Check(ctx, env, printed(key), printed(value))
+}
+
+func (o csvOutput) NewWriter(ctx context.Context, env *task.Env, part task.Part) (task.RecordWriter, error) {
+	var printing printingWriter
+	for side, d := range [2]**writable.Descriptor{&part.Key, &part.Value} {
+		if text := printed(*d); text != *d {
+			printing.sides[side], *d = *d, text
 		}
-		header = append(header, csvfile.Cell{Text: name})
 	}
-	return header
+	w, err := o.Output.NewWriter(ctx, env, part)
+	if err != nil || printing.sides == [2]*writable.Descriptor{} {
+		return w, err
+	}
+	printing.partWriter = w.(partWriter)
+	return printing, nil
 }
 
-func csvLayout(env *task.Env, key, value *writable.Descriptor) (lineLayout, error) {
-	style, styleErr := csvfile.ReadStyle(env.Conf)
-	keySide, keyErr := newCSVSide("key", key)
-	valueSide, valueErr := newCSVSide("value", value)
-	if err := errors.Join(styleErr, keyErr, valueErr); err != nil {
-		return lineLayout{}, err
-	}
-	keyNames, valueNames := keySide.appendNames(nil, false), valueSide.appendNames(nil, false)
-	clash := slices.ContainsFunc(keyNames, func(name csvfile.Cell) bool { return slices.Contains(valueNames, name) })
-	header := valueSide.appendNames(keySide.appendNames(nil, clash), clash)
-	if len(header) == 0 {
-		return lineLayout{}, errors.New("CSV needs a column, but both the key and the value are Null")
-	}
-	rows := &sync.Pool{New: func() any { return &csvRow{key: keySide.class.NewCoder(), value: valueSide.class.NewCoder()} }}
-	return lineLayout{header: style.AppendRow(nil, header), appendLine: func(dst, k, v []byte) ([]byte, error) {
-		row := rows.Get().(*csvRow)
-		defer rows.Put(row)
-		row.cells = row.cells[:0]
-		if err := errors.Join(row.add(&keySide, row.key, k), row.add(&valueSide, row.value, v)); err != nil {
-			return nil, err
+type partWriter interface {
+	task.BatchWriter
+	taskext.Finisher
+}
+
+// printingWriter writes as Text the sides that have a descriptor.
+type printingWriter struct {
+	partWriter
+	sides [2]*writable.Descriptor
+}
+
+func (w printingWriter) print(record [2][]byte) (key, value []byte, _ error) {
+	for side, d := range w.sides {
+		if d != nil {
+			text, err := d.AppendText(nil, record[side])
+			if err != nil {
+				return nil, nil, err
+			}
+			record[side] = append(writable.AppendVLong(nil, int64(len(text))), text...)
 		}
-		return style.AppendRow(dst, row.cells), nil
-	}}, nil
-}
-
-// csvRow is the memory for formatting one row.
-type csvRow struct {
-	key, value *datum.Coder
-	cells      []csvfile.Cell
-	text       []byte
-	arena      writable.Arena
-}
-
-func (r *csvRow) add(side *csvSide, coder *datum.Coder, data []byte) (err error) {
-	if len(side.columns) == 0 {
-		return nil
 	}
-	if !side.class.Known() {
-		r.text, err = side.descriptor.AppendText(r.text[:0], data)
-		r.cells = append(r.cells, csvfile.Cell{Text: r.arena.String(r.text)})
+	return record[0], record[1], nil
+}
+
+func (w printingWriter) Write(key, value []byte) error {
+	key, value, err := w.print([2][]byte{key, value})
+	if err != nil {
 		return err
 	}
-	whole, err := coder.Decode(data)
-	for i := 0; i < len(side.columns) && err == nil; i++ {
-		column := side.columns[i]
-		part := column.Of(whole)
-		r.text, err = coder.AppendCell(r.text[:0], column.Type, part)
-		presentButEmpty := len(r.text) == 0 && !part.Null && column.Type.Nullable()
-		r.cells = append(r.cells, csvfile.Cell{Text: r.arena.String(r.text), Quoted: presentButEmpty})
+	return w.partWriter.Write(key, value)
+}
+
+func (w printingWriter) AppendRecord(batch, key, value []byte) ([]byte, error) {
+	key, value, err := w.print([2][]byte{key, value})
+	if err != nil {
+		return batch, err
 	}
-	return err
+	return w.partWriter.AppendRecord(batch, key, value)
 }

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/marfil/marfil/compress"
-	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )
@@ -18,8 +17,6 @@ type lineOutput struct {
 }
 
 type lineLayout struct {
-	// header starts each part.
-	header []byte
 	// appendLine may be called concurrently.
 	appendLine func(dst, key, value []byte) ([]byte, error)
 }
@@ -28,31 +25,16 @@ func (o lineOutput) Dir() string { return o.dir }
 
 func (o lineOutput) Check(_ context.Context, env *task.Env, key, value *writable.Descriptor) error {
 	_, layoutErr := o.newLayout(env, key, value)
-	_, codecErr := wholeFileCodec(env.Conf)
+	_, _, codecErr := format.ReadCodec(env.Conf)
 	if o.dir == "" {
 		return errors.New("the output folder's name is empty")
 	}
 	return errors.Join(layoutErr, codecErr)
 }
 
-// wholeFileCodec returns the codec that the properties ask for, or nil.
-func wholeFileCodec(conf *task.Conf) (*compress.Codec, error) {
-	on, err := conf.Bool(property.Compress, false)
-	if !on {
-		return nil, err
-	}
-	conf.Lookup(property.CompressType) // RECORD and BLOCK both mean the whole file
-	codec, err := compress.ByName(conf.String(property.CompressCodec, "default"))
-	if err != nil {
-		return nil, err
-	}
-	_, err = codec.NewWriter(io.Discard) // refuses a codec that can only be read
-	return codec, err
-}
-
 func (o lineOutput) NewWriter(_ context.Context, env *task.Env, part task.Part) (task.RecordWriter, error) {
 	layout, layoutErr := o.newLayout(env, part.Key, part.Value)
-	codec, codecErr := wholeFileCodec(env.Conf)
+	codec, _, codecErr := format.ReadCodec(env.Conf)
 	if err := errors.Join(layoutErr, codecErr); err != nil {
 		return nil, err
 	}
@@ -64,7 +46,7 @@ func (o lineOutput) NewWriter(_ context.Context, env *task.Env, part task.Part) 
 	if err != nil {
 		return nil, err
 	}
-	w := &lineWriter{appendLine: layout.appendLine, file: file, out: file, pending: layout.header}
+	w := &lineWriter{appendLine: layout.appendLine, file: file, out: file}
 	if codec != nil {
 		if w.compressor, err = codec.NewParallelWriter(file, env.Workers); err != nil {
 			return nil, errors.Join(err, file.Close())

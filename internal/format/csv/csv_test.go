@@ -285,7 +285,7 @@ func rowByRow(text string) (rows [][]string, offsets, bad []int64) {
 func TestSplitsAndBlocksReadAsRowByRow(t *testing.T) {
 	random, path := rand.New(rand.NewPCG(1, 2)), filepath.Join(t.TempDir(), "t.csv")
 	for round := range 60 {
-		text := messyText(random, map[bool]int{false: 300, true: 120_000}[round == 0])
+		text := messyText(random, map[bool]int{false: 300, true: 60_000}[round == 0])
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -322,8 +322,8 @@ func TestSplitsAndBlocksReadAsRowByRow(t *testing.T) {
 }
 
 func TestBadRowInALateBlockHasItsLine(t *testing.T) {
-	_, err := table("a,b\r\n"+strings.Repeat("1,\"x\r\ny\"\r\n", 200_000)+"3\r\n", Dialect{})
-	if err == nil || !strings.Contains(err.Error(), "line 400002:") {
+	_, err := table("a,b\r\n"+strings.Repeat("1,\"x\r\ny\"\r\n", 120_000)+"3\r\n", Dialect{})
+	if err == nil || !strings.Contains(err.Error(), "line 240002:") {
 		t.Error(err)
 	}
 }

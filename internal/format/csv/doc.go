@@ -9,7 +9,9 @@
 package csv
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/marfil/marfil/internal/conf/option"
 	"github.com/marfil/marfil/internal/format"
@@ -22,6 +24,15 @@ var (
 	TSV = register("tsv", "TSV", "\t", ".tsv", ".tab")
 )
 
+// ForJobs writes the parts of a job, which quote empty text only where it could be NULL.
+var ForJobs = &format.Format{
+	Name: CSV.Name, Title: CSV.Title, Extensions: CSV.Extensions, Text: true,
+	NewSink: func(_ context.Context, env *task.Env, schema *format.Schema) (format.Sink, error) {
+		style, err := readStyle(env.Conf, ",")
+		return newSink(style, schema), err
+	},
+}
+
 func register(name, title, separator string, extensions ...string) *format.Format {
 	return format.Register(format.Format{
 		Name: name, Title: title, Extensions: extensions, Text: true,
@@ -31,7 +42,10 @@ func register(name, title, separator string, extensions ...string) *format.Forma
 			return openSource(ctx, env, file, separator)
 		},
 		NewSink: func(_ context.Context, env *task.Env, schema *format.Schema) (format.Sink, error) {
-			return newCommandSink(env, schema, separator)
+			style, styleErr := readStyle(env.Conf, cmp.Or(separator, ","))
+			bytesAsText, switchErr := env.Conf.Bool(format.BytesAsText.Property, false)
+			style.quoteEmpty, style.bytesAsText = true, bytesAsText
+			return newSink(style, schema), errors.Join(styleErr, switchErr)
 		},
 	})
 }

@@ -77,6 +77,14 @@ func (r Run) Cells(column, n int) [][]byte {
 	return cells
 }
 
+// Cell returns one cell, as Cells does.
+func (r Run) Cell(column, row int) []byte {
+	w := r.rows.window
+	starts := w.starts[int(w.firsts[row])+column:]
+	w.unescaped = w.unescaped[:0]
+	return r.rows.clean(w.text[starts[0] : starts[1]-1])
+}
+
 // clean takes off a cell's quotes, or the blanks around it.
 func (r *Rows) clean(c []byte) []byte {
 	s := &r.table.syntax

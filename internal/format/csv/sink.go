@@ -21,49 +21,35 @@ import (
 	"github.com/marfil/marfil/task"
 )
 
-// Style says how rows are written.
-type Style struct {
-	// Separator parts the cells.
-	Separator string
-	// FormulaSafe puts an apostrophe before text that a spreadsheet would run.
-	FormulaSafe bool
-	// NoHeader leaves the header out.
-	NoHeader bool
-	// QuoteEmpty quotes empty text also in a column that cannot be NULL.
-	QuoteEmpty bool
-	// BytesAsText writes byte strings as text, rather than hex.
-	BytesAsText bool
+// style says how rows are written.
+type style struct {
+	separator string
+	// formulaSafe puts an apostrophe before text that a spreadsheet would run.
+	formulaSafe bool
+	// quoteEmpty quotes empty text also in a column that cannot be NULL.
+	quoteEmpty            bool
+	noHeader, bytesAsText bool
 }
 
-// ReadStyle reads the properties of CSV output. The separator is empty unless they name one.
-func ReadStyle(conf *task.Conf) (Style, error) {
+func readStyle(conf *task.Conf, usualSeparator string) (style, error) {
 	separator, separatorErr := readSeparator(conf, property.CSVOutputSeparator)
 	safe, safeErr := conf.Bool(property.CSVFormulaSafe, false)
 	noHeader, headerErr := conf.Bool(outputNoHeader.Property, false)
-	return Style{Separator: separator, FormulaSafe: safe, NoHeader: noHeader}, errors.Join(separatorErr, safeErr, headerErr)
+	return style{separator: cmp.Or(separator, usualSeparator), formulaSafe: safe, noHeader: noHeader}, errors.Join(separatorErr, safeErr, headerErr)
 }
 
 type sink struct {
-	Style
+	style
 	classes [2]*datum.Class
 	columns []format.Column
 	// special marks the bytes that put a cell in quotes.
 	special [256]bool
 }
 
-func newCommandSink(env *task.Env, schema *format.Schema, separator string) (format.Sink, error) {
-	style, styleErr := ReadStyle(env.Conf)
-	bytesAsText, switchErr := env.Conf.Bool(format.BytesAsText.Property, false)
-	style.Separator, style.QuoteEmpty, style.BytesAsText = cmp.Or(style.Separator, separator), true, bytesAsText
-	return NewSink(style, schema.Classes, schema.Dotted()), errors.Join(styleErr, switchErr)
-}
-
-// NewSink returns the Sink for some columns of records of the given classes.
-func NewSink(style Style, classes [2]*datum.Class, columns []format.Column) format.Sink {
-	style.Separator = cmp.Or(style.Separator, ",")
-	s := &sink{Style: style, classes: classes, columns: columns}
-	special := "\"\r\n" + style.Separator[:1]
-	if style.FormulaSafe { // a spreadsheet that expects another separator would start a cell after that
+func newSink(style style, schema *format.Schema) *sink {
+	s := &sink{style: style, classes: schema.Classes, columns: schema.Dotted()}
+	special := "\"\r\n" + style.separator[:1]
+	if style.formulaSafe { // a spreadsheet that expects another separator would start a cell after that
 		special += ",;\t"
 	}
 	for i := range len(special) {
@@ -75,7 +61,7 @@ func NewSink(style Style, classes [2]*datum.Class, columns []format.Column) form
 func (s *sink) Columns() []format.Column { return s.columns }
 
 func (s *sink) Begin(dst io.Writer) (io.WriteCloser, error) {
-	if s.NoHeader {
+	if s.noHeader {
 		return lines.NopCloser(dst), nil
 	}
 	var header []byte
@@ -84,7 +70,7 @@ func (s *sink) Begin(dst io.Writer) (io.WriteCloser, error) {
 	}
 	for i, c := range s.columns {
 		if i > 0 {
-			header = append(header, s.Separator...)
+			header = append(header, s.separator...)
 		}
 		header = s.appendText(header, []byte(c.Name))
 	}
@@ -94,7 +80,7 @@ func (s *sink) Begin(dst io.Writer) (io.WriteCloser, error) {
 
 // appendText appends a cell, in quotes if it would otherwise be read differently.
 func (s *sink) appendText(dst, text []byte) []byte {
-	if s.FormulaSafe && isFormula(text) {
+	if s.formulaSafe && isFormula(text) {
 		return appendQuoted(dst, append([]byte("'"), text...))
 	}
 	if len(text) > 0 && (isBlank(text[0]) || isBlank(text[len(text)-1]) || slices.ContainsFunc(text, func(c byte) bool { return s.special[c] })) {
@@ -160,9 +146,9 @@ func (s *sink) NewEncoder() format.Encoder {
 	for i, c := range s.columns {
 		if coders[c.Side] == nil {
 			coders[c.Side] = s.classes[c.Side].NewCoder()
-			coders[c.Side].BytesAsText = s.BytesAsText
+			coders[c.Side].BytesAsText = s.bytesAsText
 		}
-		e.writers[i] = columnWriter{way: s.wayFor(c.Type), print: column.NewPrinter(c.Type, coders[c.Side]), quoteEmpty: s.QuoteEmpty || c.Type.Nullable()}
+		e.writers[i] = columnWriter{way: s.wayFor(c.Type), print: column.NewPrinter(c.Type, coders[c.Side]), quoteEmpty: s.quoteEmpty || c.Type.Nullable()}
 	}
 	return e.encode
 }
@@ -170,10 +156,10 @@ func (s *sink) NewEncoder() format.Encoder {
 func (s *sink) wayFor(t *shape.Type) int {
 	const inScalars = "0123456789+-.:eTZ" + "truefalse" + "NaNInfinity" + "E"
 	switch kind := t.Logical().Kind; {
-	case s.FormulaSafe:
+	case s.formulaSafe:
 	case kind == shape.Text || kind == shape.UTF:
 		return asText
-	case strings.Contains(inScalars, s.Separator[:1]), kind == shape.Char, kind == shape.Bytes, kind >= shape.Struct:
+	case strings.Contains(inScalars, s.separator[:1]), kind == shape.Char, kind == shape.Bytes, kind >= shape.Struct:
 	case kind.IsInteger() && kind != shape.U64 && kind != shape.ULEB:
 		return asInt
 	default:
@@ -186,10 +172,10 @@ func (e *encoder) encode(dst []byte, b *format.Batch) (_ []byte, err error) {
 	for i := range e.writers {
 		w := &e.writers[i]
 		if w.vector = b.Columns[i]; w.way == asText {
-			w.markSpecial(e.Separator[0])
+			w.markSpecial(e.separator[0])
 		}
 	}
-	separator, more := e.Separator[0], e.Separator[1:]
+	separator, more := e.separator[0], e.separator[1:]
 	for row := range b.Len() {
 		start := len(dst)
 		for i := range e.writers {
@@ -214,10 +200,10 @@ func (e *encoder) encode(dst []byte, b *format.Batch) (_ []byte, err error) {
 				dst = append(dst, more...)
 			}
 		}
-		if len(dst)-start == len(e.writers)*len(e.Separator) && e.emptyCell >= 0 {
-			dst = slices.Insert(dst, start+e.emptyCell*len(e.Separator), '"', '"')
+		if len(dst)-start == len(e.writers)*len(e.separator) && e.emptyCell >= 0 {
+			dst = slices.Insert(dst, start+e.emptyCell*len(e.separator), '"', '"')
 		}
-		dst = append(dst[:max(start, len(dst)-len(e.Separator))], '\n')
+		dst = append(dst[:max(start, len(dst)-len(e.separator))], '\n')
 	}
 	return dst, nil
 }

@@ -22,10 +22,11 @@ var blockMemory = sync.Pool{New: func() any { return new([blockSize + blockSlack
 
 // Block is some whole records of a text. It may be used on any goroutine.
 type Block struct {
-	// Text is not yet decoded. It ends with an LF, and 64 more bytes may be loaded.
+	// Text is not yet decoded. Its last line has an ending, and 64 more bytes may be loaded.
 	Text []byte
 
 	offset  int64
+	size    int   // of Text, less an ending that was added
 	marked  bool  // a byte order mark is before Text
 	line    int64 // the first line's number, or 0 if that is not known
 	counted struct{ bytes, lines int }
@@ -61,7 +62,7 @@ func (s *Scanner) NextBlock(cut Cutter) (*Block, error) {
 		return nil, io.EOF
 	}
 	b := new(Block)
-	if s.expected-s.offset > blockSize/8 {
+	if max(s.expected-s.offset, int64(s.overrun)) > blockSize/8 {
 		b.memory = blockMemory.Get().(*[blockSize + blockSlack]byte)
 		b.Text = b.memory[:0]
 	}
@@ -78,7 +79,7 @@ func (s *Scanner) NextBlock(cut Cutter) (*Block, error) {
 	if s.line > 0 {
 		s.line += int64(countEndings(b.Text))
 	}
-	if !bytes.HasSuffix(b.Text, []byte("\n")) && len(b.Text) > 0 {
+	if b.size = len(b.Text); b.size > 0 && b.Text[b.size-1] != '\n' && b.Text[b.size-1] != '\r' {
 		b.Text = append(b.Text, '\n')
 	}
 	return b, nil

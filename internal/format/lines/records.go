@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
 
@@ -17,7 +18,7 @@ type Reader struct{ *File }
 
 // OpenReader starts on a split of a file, or on all of a pipe.
 func (s Settings) OpenReader(ctx context.Context, env *task.Env, file format.File, split task.Split) (Reader, error) {
-	if file.Stream == nil && (split.Start > 0 || split.Length < file.Size) {
+	if file.Stream == nil {
 		f, err := s.OpenSplit(ctx, env, split)
 		if err == nil && split.Start == 0 {
 			f.line = 1
@@ -56,6 +57,16 @@ type Piece struct {
 	hasCR    bool
 	next     int
 	decoded  []byte
+	// allUTF8 counts once it has been checked.
+	checked, allUTF8 bool
+}
+
+// IsUTF8 reports whether the last line is. One look at the whole block settles that for most.
+func (p *Piece) IsUTF8(line []byte) bool {
+	if !p.checked {
+		p.checked, p.allUTF8 = true, utf8.Valid(p.Text)
+	}
+	return p.allUTF8 || utf8.Valid(line)
 }
 
 // Next returns the next line, which lasts until the next call, and its offset.
@@ -70,7 +81,7 @@ func (p *Piece) Next() (line []byte, offset int64, err error) {
 		}
 		offset = p.Offset(p.next)
 		switch p.next += size; {
-		case size >= p.settings.skipFrom:
+		case size-max(p.next-p.size, 0) >= p.settings.skipFrom:
 			p.counters.Add(SkippedCounter, 1)
 			continue
 		case len(line) > p.settings.MaxSize:

@@ -95,13 +95,13 @@ func parseFloats(v *Vector, cells [][]byte, size int) int {
 
 func parseBools(v *Vector, cells [][]byte) int {
 	for n, cell := range cells {
-		switch string(cell) {
-		case "true", "True", "TRUE", "1":
-			v.Ints = append(v.Ints, 1)
-		case "false", "False", "FALSE", "0":
-			v.Ints = append(v.Ints, 0)
-		default:
+		switch value, ok := scalar.ParseBool(cell); {
+		case !ok:
 			return n
+		case value:
+			v.Ints = append(v.Ints, 1)
+		default:
+			v.Ints = append(v.Ints, 0)
 		}
 	}
 	return len(cells)

@@ -11,3 +11,14 @@ func AppendShort(dst, text []byte) []byte {
 	}
 	return append(dst, text...)
 }
+
+// ParseBool reads true, True, TRUE or 1, and their opposites.
+func ParseBool(text []byte) (value, ok bool) {
+	switch string(text) {
+	case "true", "True", "TRUE", "1":
+		return true, true
+	case "false", "False", "FALSE", "0":
+		return false, true
+	}
+	return false, false
+}
