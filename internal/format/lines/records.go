@@ -81,7 +81,7 @@ func (p *Piece) Next() (line []byte, offset int64, err error) {
 		}
 		offset = p.Offset(p.next)
 		switch p.next += size; {
-		case size-max(p.next-p.size, 0) >= p.settings.skipFrom:
+		case p.offset+int64(min(p.next, p.size))-offset >= int64(p.settings.skipFrom):
 			p.counters.Add(SkippedCounter, 1)
 			continue
 		case len(line) > p.settings.MaxSize:
