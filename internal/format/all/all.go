@@ -13,4 +13,5 @@ import (
 	_ "github.com/marfil/marfil/internal/format/rcfile"
 	_ "github.com/marfil/marfil/internal/format/seq"
 	_ "github.com/marfil/marfil/internal/format/sql"
+	_ "github.com/marfil/marfil/internal/format/text"
 )

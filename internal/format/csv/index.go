@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/bits"
 
+	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/format/lines"
 )
 
@@ -15,14 +16,14 @@ const stride = 64
 type marker struct {
 	syntax
 	rest  []byte // its capacity reaches 64 bytes further
-	marks [stride]lines.Marks
+	marks [stride]mem.Marks
 	// These are about the last byte: all ones inside quotes, and else 1 or 0.
 	inQuotes, mayOpen, closed, cr uint64
 	// escapes is set once a cell has a doubled quote or a line break.
 	escapes uint64
 }
 
-// The places in lines.Marks of what a marker gives.
+// The places in mem.Marks of what a marker gives.
 const (
 	cellEnds = iota
 	rowEnds
@@ -41,10 +42,10 @@ func (m *marker) start(s syntax, text []byte) {
 }
 
 // next marks the next bytes. It returns none at the end of the regular text.
-func (m *marker) next() []lines.Marks {
+func (m *marker) next() []mem.Marks {
 	size := min(len(m.rest), 64*stride)
 	marks := m.marks[:(size+63)/64]
-	lines.Mark(marks, m.rest[:64*len(marks)], [4]byte{m.separator[0], '\n', '"', '\r'})
+	mem.Mark(marks, m.rest[:64*len(marks)], [4]byte{m.separator[0], '\n', '"', '\r'})
 	if m.rest = m.rest[size:]; size%64 != 0 {
 		for i := range marks[0] {
 			marks[size/64][i] &= 1<<(size%64) - 1

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/lines"
@@ -125,7 +126,7 @@ type columnWriter struct {
 	vector     *column.Vector
 	// special is where the next byte that needs quotes is in the vector's data.
 	special int
-	marks   []lines.Marks
+	marks   []mem.Marks
 }
 
 type encoder struct {
@@ -225,8 +226,8 @@ func (w *columnWriter) markSpecial(separator byte) {
 	w.marks = slices.Grow(w.marks[:0], whole+1)[:whole+1]
 	var last [64]byte
 	copy(last[:], data[64*whole:])
-	lines.Mark(w.marks[:whole], data, wanted)
-	lines.Mark(w.marks[whole:], last[:], wanted)
+	mem.Mark(w.marks[:whole], data, wanted)
+	mem.Mark(w.marks[whole:], last[:], wanted)
 	w.special = w.nextSpecial(0)
 }
 

@@ -43,7 +43,10 @@ func (r *Route) Read(env *task.Env, in *Input, split task.Split) (p *Passage, er
 		p.planSide(side, &w)
 	}
 	p.planFolders()
-	if p.reader, err = in.Read(split, w.list); err == nil && in.numbered {
+	if p.reader, err = in.Read(split, w.list); err != nil {
+		return nil, err
+	}
+	if p.reader = watchSeparators(env, in, p.reader); in.numbered {
 		p.reader = &numberer{Reader: p.reader}
 	}
 	return p, err

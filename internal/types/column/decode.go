@@ -1,7 +1,6 @@
 package column
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math"
@@ -233,46 +232,5 @@ func readNested(t *shape.Type, coder *datum.Coder, depth int) readStep {
 		}
 		v.EndRow()
 		return at
-	}
-}
-
-// readHiveRow takes rows whose columns are all plain.
-func readHiveRow(t *shape.Type, coder *datum.Coder) readStep {
-	parsers := make([]Parser, len(t.View.Fields))
-	for i, f := range t.View.Fields {
-		switch view := f.Type.Logical(); {
-		case view.Kind >= shape.Struct || view.Kind == shape.Bytes:
-			return nil
-		case !isString(view.Kind):
-			parsers[i] = NewParser(view, coder)
-		}
-	}
-	separator := t.Separator
-	return func(v *Vector, data []byte) int {
-		n, size := lengthAt(shape.VInt, data)
-		if size == refused {
-			return refused
-		}
-		row, more := data[size:size+n], true
-		for i, parse := range parsers {
-			cell, present, child := row, more, v.Children[i]
-			if end := bytes.IndexByte(row, separator); end >= 0 {
-				cell, row = row[:end], row[end+1:]
-			} else {
-				more = false
-			}
-			switch {
-			case !present || string(cell) == `\N` || len(cell) == 0 && parse != nil:
-				child.AppendNull()
-			case parse == nil:
-				child.AppendBytes(cell)
-			case parse(child, cell) != nil:
-				return refused
-			}
-		}
-		if more {
-			return refused
-		}
-		return size + n
 	}
 }

@@ -10,7 +10,8 @@ import (
 )
 
 // A Hive row is a Text with a separator between its columns. What is nested
-// one level down is separated by 0x02, the next level by 0x03, and so on.
+// one level down is separated by 0x02, the next level by 0x03, and so on, unless
+// the table has its own separators.
 
 const hiveNull = `\N`
 
@@ -19,20 +20,13 @@ func init() {
 		read: func(c *Coder, t *shape.Type, v *Value) {
 			row := c.readSized(shape.VInt)
 			if c.err == nil {
-				c.splitHive(t.View, row, t.Separator, 1, v)
+				c.splitHive(t.View, row, t, 1, v)
 			}
 		},
 		write: func(c *Coder, t *shape.Type, v *Value) {
-			c.writeRegion(shape.VInt, func() { c.joinHive(t.View, v, t.Separator, 1) })
+			c.writeRegion(shape.VInt, func() { c.joinHive(t.View, v, t, 1) })
 		},
 	}
-}
-
-func hiveSeparator(columns, level byte) byte {
-	if level == 1 {
-		return columns
-	}
-	return level
 }
 
 // offsetOf locates a part of the bytes being read, which was sliced from the
@@ -47,8 +41,8 @@ func cutByte(text []byte, separator byte) (before, after []byte, found bool) {
 }
 
 // splitHive reads a Struct, List or Map.
-func (c *Coder) splitHive(t *shape.Type, text []byte, columns, level byte, v *Value) {
-	separator := hiveSeparator(columns, level)
+func (c *Coder) splitHive(t *shape.Type, text []byte, row *shape.Type, level byte, v *Value) {
+	separator := row.HiveSeparator(level)
 	var part []byte
 	if t.Kind == shape.Struct {
 		fields, more := c.fields(t, v), true
@@ -56,7 +50,7 @@ func (c *Coder) splitHive(t *shape.Type, text []byte, columns, level byte, v *Va
 			// Rows written before a column was added simply end early.
 			if fields[i].Null = !more; more {
 				part, text, more = cutByte(text, separator)
-				c.parseHive(f.Type, part, columns, level+1, &fields[i])
+				c.parseHive(f.Type, part, row, level+1, &fields[i])
 			}
 			if c.failedIn(f.Name) {
 				return
@@ -70,20 +64,20 @@ func (c *Coder) splitHive(t *shape.Type, text []byte, columns, level byte, v *Va
 	for i, more := 0, len(text) > 0; more && c.err == nil; i++ {
 		part, text, more = cutByte(text, separator)
 		if t.Kind == shape.List {
-			c.parseHive(t.Elem, part, columns, level+1, c.push(v))
+			c.parseHive(t.Elem, part, row, level+1, c.push(v))
 		} else {
-			key, value, found := cutByte(part, level+1)
-			c.parseHive(t.Key, key, columns, level+2, c.push(v))
+			key, value, found := cutByte(part, row.HiveSeparator(level+1))
+			c.parseHive(t.Key, key, row, level+2, c.push(v))
 			if !found {
 				value = []byte(hiveNull)
 			}
-			c.parseHive(t.Elem, value, columns, level+2, c.push(v))
+			c.parseHive(t.Elem, value, row, level+2, c.push(v))
 		}
 		c.failedAt(i)
 	}
 }
 
-func (c *Coder) parseHive(t *shape.Type, text []byte, columns, level byte, v *Value) {
+func (c *Coder) parseHive(t *shape.Type, text []byte, row *shape.Type, level byte, v *Value) {
 	switch view := t.Logical(); {
 	case c.err != nil:
 		return
@@ -98,7 +92,7 @@ func (c *Coder) parseHive(t *shape.Type, text []byte, columns, level byte, v *Va
 	case view.Kind < shape.Struct:
 		c.parseScalar(view, text, v)
 	default:
-		c.splitHive(view, text, columns, level, v)
+		c.splitHive(view, text, row, level, v)
 	}
 	if c.err != nil && c.err.Offset < 0 {
 		c.err.Offset = c.offsetOf(text)
@@ -106,15 +100,15 @@ func (c *Coder) parseHive(t *shape.Type, text []byte, columns, level byte, v *Va
 }
 
 // joinHive writes a Struct, List or Map.
-func (c *Coder) joinHive(t *shape.Type, v *Value, columns, level byte) {
+func (c *Coder) joinHive(t *shape.Type, v *Value, row *shape.Type, level byte) {
 	inner, start := level+byte(stride(t)), len(c.out)
 	for i := 0; i < len(v.Items) && c.err == nil; i++ {
 		if i%stride(t) != 0 {
-			c.out = append(c.out, level+1)
+			c.out = append(c.out, row.HiveSeparator(level+1))
 		} else if i > 0 {
-			c.out = append(c.out, hiveSeparator(columns, level))
+			c.out = append(c.out, row.HiveSeparator(level))
 		}
-		if c.formatHive(itemType(t, i).Logical(), &v.Items[i], columns, inner); t.Kind == shape.Struct {
+		if c.formatHive(itemType(t, i).Logical(), &v.Items[i], row, inner); t.Kind == shape.Struct {
 			c.failedIn(t.Fields[i].Name)
 		}
 	}
@@ -123,7 +117,7 @@ func (c *Coder) joinHive(t *shape.Type, v *Value, columns, level byte) {
 	}
 }
 
-func (c *Coder) formatHive(t *shape.Type, v *Value, columns, level byte) {
+func (c *Coder) formatHive(t *shape.Type, v *Value, row *shape.Type, level byte) {
 	start := len(c.out)
 	switch {
 	case v.Null:
@@ -131,7 +125,7 @@ func (c *Coder) formatHive(t *shape.Type, v *Value, columns, level byte) {
 		return
 	case t.Kind >= shape.Struct:
 		if c.hasItems(t, v) {
-			c.joinHive(t, v, columns, level)
+			c.joinHive(t, v, row, level)
 		}
 		return
 	case t.Kind == shape.Bytes:
@@ -148,7 +142,7 @@ func (c *Coder) formatHive(t *shape.Type, v *Value, columns, level byte) {
 		c.failf("Hive would read the text %s as NULL", hiveNull)
 	}
 	for outer := byte(1); outer < level; outer++ {
-		if bytes.IndexByte(cell, hiveSeparator(columns, outer)) >= 0 {
+		if bytes.IndexByte(cell, row.HiveSeparator(outer)) >= 0 {
 			c.failf("%s contains one of the row's separators", excerpt(cell))
 		}
 	}

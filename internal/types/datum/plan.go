@@ -87,7 +87,7 @@ func sameWrapping(a, b *shape.Type) bool {
 		return a == b || a.String() == b.String()
 	}
 	return a.Kind == b.Kind && a.Kind != shape.Optional && a.Len == b.Len && a.Unit == b.Unit &&
-		a.Codec == b.Codec && a.Separator == b.Separator && (a.Class == utf8Class.name) == (b.Class == utf8Class.name)
+		a.Codec == b.Codec && a.Separator == b.Separator && a.Inner == b.Inner && (a.Class == utf8Class.name) == (b.Class == utf8Class.name)
 }
 
 func (p *planner) planItems(result *plan) {

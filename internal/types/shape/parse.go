@@ -411,10 +411,15 @@ func (p *parser) oneOf() *Type {
 func (p *parser) hiveRow() *Type {
 	t := &Type{Kind: Decoder, Codec: CodecHive, Separator: 1}
 	if p.accept("(") {
-		if s := p.next(); s.kind == quoted && len(s.text) == 1 {
-			t.Separator = s.text[0]
-		} else {
-			p.failf(s, `expected a separator of one byte in quotes, such as "\t", found %s`, s)
+		var separators []byte
+		for more := true; more; more = len(separators) < 3 && p.accept(",") {
+			if s := p.next(); s.kind != quoted || len(s.text) != 1 {
+				p.failf(s, `expected a separator of one byte in quotes, such as "\t", found %s`, s)
+			} else if separators = append(separators, s.text[0]); slices.Index(separators, s.text[0]) < len(separators)-1 {
+				p.failf(s, "%s is a separator already", s)
+			} else {
+				t.Separator, t.Inner = separators[0], string(separators[1:])
+			}
 		}
 		p.expect(")")
 	}

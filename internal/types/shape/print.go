@@ -153,8 +153,12 @@ func (p printer) decoder(t *Type) string {
 		return "oneof{" + p.fields(choices) + "}"
 	}
 	p.inRow = true
-	if t.Separator != 1 {
-		return fmt.Sprintf("hive(%q)%s", string([]byte{t.Separator}), p.body(t.View))
+	if t.Separator != 1 || t.Inner != "" {
+		separators := fmt.Sprintf("%q", string([]byte{t.Separator}))
+		for i := range len(t.Inner) {
+			separators += fmt.Sprintf(", %q", t.Inner[i:i+1])
+		}
+		return fmt.Sprintf("hive(%s)%s", separators, p.body(t.View))
 	}
 	return "hive" + p.body(t.View)
 }

@@ -102,6 +102,9 @@ func checkHiveRow(row *Type) error {
 // nullableInside returns a copy of t in which every field and element may be
 // null, as in Hive.
 func nullableInside(t *Type, levels int) (*Type, error) {
+	if t.Kind == Timestamp && t.Unit == Millis && !t.Local { // Hive's is a wall-clock reading of nine digits
+		return &Type{Kind: Timestamp, Unit: SecondsNanos, Local: true}, nil
+	}
 	if len(t.children()) == 0 || t.Kind == Decoder {
 		return t, nil
 	}

@@ -142,6 +142,8 @@ type Type struct {
 	Form *Form
 	// Separator is what stands between the columns of a Hive row.
 	Separator byte
+	// Inner may have those between the items of a column, and after a map's key.
+	Inner string
 }
 
 // Field is a member of a Struct.
@@ -179,6 +181,16 @@ func (t *Type) Logical() *Type {
 			return t
 		}
 	}
+}
+
+// HiveSeparator returns a Hive row's separator of some level. Its columns are at 1.
+func (t *Type) HiveSeparator(level byte) byte {
+	if level == 1 {
+		return t.Separator
+	} else if int(level)-2 < len(t.Inner) {
+		return t.Inner[level-2]
+	}
+	return level
 }
 
 // Nullable reports whether a value of t can be null.

@@ -1,4 +1,4 @@
-package lines
+package mem
 
 import "encoding/binary"
 

@@ -1,6 +1,6 @@
 //go:build !purego
 
-package lines
+package mem
 
 import "golang.org/x/sys/cpu"
 
