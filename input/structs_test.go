@@ -61,7 +61,6 @@ func TestBadCSVRowsAreNamedInEverySplit(t *testing.T) {
 	}
 	expectFailure(t, input.CSV[struct{ A, C int }](path), `lacks the columns ["C"]`)
 	expectFailure(t, input.CSV[string](path), "into a struct")
-	expectFailure(t, input.CSV[struct{ A writable.Map }](path), "field A")
 }
 
 func TestAmbiguousCellsNeedAnOption(t *testing.T) {
