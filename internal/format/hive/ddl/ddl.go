@@ -240,7 +240,8 @@ func (p *parser) partitionedBy(t *table) {
 	for i, key := range t.Keys {
 		at := slices.IndexFunc(t.Columns, func(c catalog.Column) bool { return c.Name == key.Name })
 		if key.Type == nil && at >= 0 {
-			t.Keys[i], t.Columns = t.Columns[at], slices.Delete(t.Columns, at, at+1)
+			t.Keys[i] = t.Columns[at]
+			t.Columns = slices.Delete(t.Columns, at, at+1)
 		}
 	}
 }

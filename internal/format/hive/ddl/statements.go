@@ -25,6 +25,8 @@ func decode(file []byte) string {
 var (
 	border = regexp.MustCompile(`^\+-[-+]*\+$`)
 	prompt = regexp.MustCompile(`^(\d+: jdbc:\S*>|(hive|spark-sql)( \(\w+\))?>|(\. )+\.?>|beeline>)`)
+	// quotedRow is a line of columns in beeline's csv2 format.
+	quotedRow = regexp.MustCompile("^\"  [`'].*[,)] ?\"$")
 	// chatter is what Hive's shells print around their results.
 	chatter = regexp.MustCompile(`^(OK$|createtab_stmt$|Time taken: |(\d[\d,]*|No) rows? (selected|affected)|(INFO|WARN|DEBUG) +:|SLF4J: |WARNING: ` +
 		`|Connect(ing|ed) to|Closing: |Driver: |Transaction isolation: |Beeline version |Logging initialized |Hive Session ID )`)
@@ -43,6 +45,8 @@ func clean(text string) string {
 		case boxed && (strings.HasPrefix(line, "|") || strings.HasSuffix(line, " |")):
 			// Spark's whole statement is one cell, so only its ends have bars.
 			lines[i] = strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|")
+		case quotedRow.MatchString(line):
+			lines[i] = strings.ReplaceAll(line[1:len(line)-1], `""`, `"`)
 		case chatter.MatchString(line):
 			lines[i] = ";"
 		case prompt.MatchString(line):
