@@ -73,13 +73,15 @@ type decoding struct {
 	class string
 	// cells, for an RCFile, has the place of each wanted column in its batches, or -1.
 	cells []int
-	// surplus says that an RCFile has more columns than the table.
-	surplus bool
+	// surplus names an RCFile's first column beyond the table's, if it has one.
+	surplus []byte
 }
 
 // chooseCells returns the columns to read of an RCFile, which may be older than the table's last ones.
 func (p *decoding) chooseCells(stored []shape.Field, indexes []int, columns int) (wanted []format.Wanted) {
-	p.cells, p.surplus = make([]int, len(indexes)), len(stored) > columns && len(indexes) == columns
+	if p.cells = make([]int, len(indexes)); len(stored) > columns && len(indexes) == columns {
+		p.surplus = []byte(stored[columns].Name)
+	}
 	for slot, i := range indexes {
 		if p.cells[slot] = -1; i < len(stored) {
 			p.cells[slot], wanted = len(wanted), append(wanted, format.Wanted{Index: i, Type: stored[i].Type})
@@ -149,8 +151,8 @@ func (p *decodedPiece) decodeRow(b *format.Batch) (row []byte, err error) {
 			return row, err
 		}
 	}
-	if p.surplus {
-		d.DropColumn(fmt.Appendf(nil, "_col%d", len(p.cells)))
+	if p.surplus != nil {
+		d.DropColumn(p.surplus)
 	}
 	return row, nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/option"
+	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/era"
 	"github.com/marfil/marfil/internal/format/hive/catalog"
@@ -41,7 +42,7 @@ var (
 
 // Nanoseconds is the property by which a client says that it keeps all nine digits
 // of a timestamp. Without it, timestamps end at microseconds.
-const Nanoseconds = "marfil.hive.nanoseconds"
+const Nanoseconds = property.KeepsNanoseconds
 
 // Format is the entry of the registry.
 var Format = format.Register(format.Format{

@@ -83,7 +83,7 @@ func TestFilesFindTheirTables(t *testing.T) {
 			rows: `2 null "__HIVE_DEFAULT_PARTITION__";1 1 "a=b"`, says: `column n: 1 value(s) read as NULL, such as "x";t/stray: Hive does not read it`},
 		"one partition": {ddl: parted + two, files: files{"w/t/n=1/s=a/f": "1"}, path: "w/t/n=1/s=a/f", rows: `1 1 "a"`},
 		"loose file":    {ddl: parted, files: files{"f": "1"}, path: "f", rows: "1 null null", says: "no folder called n=VALUE"},
-		"own locations": {ddl: parted + "alter table t add partition (n=1,s='a') location '/old/jan' partition (n=2,s='a') location '/far' partition (n=3,s='a') location '/w/t/x'",
+		"own locations": {ddl: parted + "alter table t add partition (n=1,s='a') location '/old/jan' partition (n=2,s='a') location '/far' partition (n=3,s='a') location 'x'",
 			files: files{"old/jan/f": "1", "t/n=1/s=a/f": "0", "t/x/f": "3"}, path: ".", rows: `1 1 "a";3 3 "a"`, says: "n=1/s=a is at /old/jan;1 partition(s) of default.t lie outside"},
 	})
 }

@@ -39,8 +39,6 @@ type place struct {
 	partition int
 	// guessed marks the default folder of a table that states another.
 	guessed bool
-	// least is how many names must agree. Those like day=1 could be any table's.
-	least int
 }
 
 // index finds places by the ends of their paths. It is a tree of names, from the last.
@@ -77,9 +75,7 @@ func inside(t *catalog.Table, partition []string) []string {
 }
 
 func (x *index) add(names []string, p place) {
-	for p.least = 1; p.least < len(names) && strings.Contains(names[len(names)-p.least], "="); {
-		p.least++
-	}
+	telling := false // names like day=1 could be any table's
 	for _, name := range slices.Backward(names) {
 		if x.parents == nil {
 			x.parents = map[string]*index{}
@@ -88,7 +84,9 @@ func (x *index) add(names []string, p place) {
 			x.parents[name] = new(index)
 		}
 		x = x.parents[name]
-		x.places = append(x.places, &p)
+		if telling = telling || !strings.Contains(name, "="); telling {
+			x.places = append(x.places, &p)
+		}
 	}
 }
 
@@ -144,7 +142,6 @@ func (x *index) findEnding(names []string) finding {
 	}
 	for _, p := range x.places {
 		switch {
-		case found.score < p.least:
 		case len(found.rivals) == 0 || rank(p) > rank(found.rivals[0]):
 			found.rivals = append(found.rivals[:0], p)
 		case rank(p) == rank(found.rivals[0]) && len(found.rivals) < 2 && (p.table != found.rivals[0].table || p.partition != found.rivals[0].partition):

@@ -3,6 +3,7 @@ package hive
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -154,22 +155,22 @@ func (m *matcher) within(t *catalog.Table, partition int, below []string, path s
 // WarnOfAbsent tells of a table's partitions that lie outside its folder, and of
 // which the matches hold no file. Their LOCATION is never contacted.
 func WarnOfAbsent(env *task.Env, t *catalog.Table, matches []Match) {
-	seen := map[int]bool{}
-	for _, m := range matches {
-		if m.Table == t {
-			seen[m.partition] = true
-			// A user who names one partition wants no other.
-			if above := len(segments(m.File.Path)) - 1 - len(m.Below); len(seen) == 1 && len(segments(m.File.Root)) > above {
-				return
-			}
-		}
-	}
-	var absent []int
+	outside := map[int]bool{}
 	for i, p := range t.Partitions {
-		if !seen[i] && p.Location != "" && inside(t, locationSegments(p.Location)) == nil {
-			absent = append(absent, i)
+		if p.Location != "" && inside(t, locationSegments(p.Location)) == nil {
+			outside[i] = true
 		}
 	}
+	for i, first := 0, true; i < len(matches) && len(outside) > 0; i++ {
+		if m := matches[i]; m.Table == t && m.Err == nil {
+			if first && len(segments(m.File.Root)) >= len(segments(m.File.Path))-len(m.Below) {
+				return // the user named only a part of the table
+			}
+			first = false
+			delete(outside, m.partition)
+		}
+	}
+	absent := slices.Sorted(maps.Keys(outside))
 	if len(absent) > 0 {
 		env.Warnf("%d partition(s) of %s lie outside its folder and are not among the files read; for one, %s is at %s",
 			len(absent), t.FullName(), partitionName(t, absent[0]), t.Partitions[absent[0]].Location)

@@ -15,7 +15,8 @@ import (
 // maker makes random types, and values as delimited text with backslashes for escapes.
 type maker struct {
 	*rand.Rand
-	kinds []catalog.Kind
+	kinds     []catalog.Kind
+	precision int
 }
 
 func pick[T any](m maker, choices ...T) T { return choices[m.IntN(len(choices))] }
@@ -33,7 +34,7 @@ func (m maker) columnType(depth int) *catalog.Type {
 	case t.Kind.IsNested() && depth == 0:
 		return m.columnType(0)
 	case t.Kind == catalog.Decimal:
-		t.Size = 1 + m.IntN(38)
+		t.Size = 1 + m.IntN(m.precision)
 		t.Scale = m.IntN(t.Size + 1)
 	case t.Kind == catalog.Char, t.Kind == catalog.Varchar:
 		t.Size = 1 + m.IntN(8)
@@ -74,6 +75,9 @@ func (m maker) value(t *catalog.Type, level int) string {
 	case catalog.Union:
 		tag := m.IntN(len(t.Parts))
 		parts = []string{strconv.Itoa(tag), m.value(t.Parts[tag].Type, level+1)}
+		if parts[1] == `\N` { // Hive writes such a union, but cannot read it
+			return m.value(t, level)
+		}
 	default:
 		return m.scalar(t)
 	}

@@ -122,7 +122,7 @@ func kindsBut(left ...catalog.Kind) (kinds []catalog.Kind) {
 
 // writtenSamples are random tables in each SerDe that writes.
 func writtenSamples(random *rand.Rand, release string) (samples []sample) {
-	m := maker{random, kindsBut()}
+	m := maker{random, kindsBut(), 38}
 	for range 4 {
 		delimiters := func() map[string]string {
 			item := map[bool]string{true: "colelction.delim", false: "collection.delim"}[release == "2.3"]
@@ -139,7 +139,9 @@ func writtenSamples(random *rand.Rand, release string) (samples []sample) {
 		} {
 			m := m
 			if s.serDe == json {
-				m.kinds = kindsBut(catalog.Union, catalog.Binary)
+				if m.kinds = kindsBut(catalog.Union, catalog.Binary); release == "4" {
+					m.precision = 15 // it reads decimals as doubles, and we keep their digits
+				}
 			} else if s.serDe == catalog.OpenCSV {
 				m.kinds = []catalog.Kind{catalog.String}
 			}
@@ -184,7 +186,8 @@ func oddSamples(t *testing.T, random *rand.Rand) (samples []sample) {
 		properties: map[string]string{"timestamp.formats": "yyyy-MM-dd'T'HH:mm:ss.SSSZ,dd/MMM/yyyy:HH:mm:ss,yyyyMMdd HHmm,MM/dd/yyyy,millis"},
 		raw:        []string{"2021-02-03T04:05:06.789+0100", "03/Feb/2021:04:05:06", "20210203 0405", "02/03/2021", "1612325106789", "2021-02-03 04:05:06", "nonsense"}}
 	latin := sample{serDe: catalog.LazySimple, columns: columnsOf(t, "a:string,b:int"), properties: map[string]string{"serialization.encoding": "ISO-8859-1"}, raw: []string{"Z\xfcrich\x017"}}
-	samples = append(samples, nested, csv, formats, latin)
+	plain := sample{serDe: catalog.LazySimple, columns: nested.columns, raw: nested.raw}
+	samples = append(samples, nested, plain, csv, formats, latin)
 	for i := range samples {
 		samples[i].container = "textfile"
 	}

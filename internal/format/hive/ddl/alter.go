@@ -20,7 +20,7 @@ func (p *parser) alter(t *table) {
 		}
 		for p.peek("partition") {
 			if partition := t.partition(p.partitionValues(t)); p.accept("location") {
-				partition.Location = p.literal()
+				partition.Location = t.resolve(p.literal())
 			}
 			p.accept(",")
 		}
@@ -170,6 +170,14 @@ func (p *parser) partitionValues(t *table) []string {
 		p.fail("a partition needs a value for each of %d columns", len(values))
 	}
 	return values
+}
+
+// resolve takes a location that is not absolute to lie in the table's folder.
+func (t *table) resolve(location string) string {
+	if t.Location == "" || strings.HasPrefix(location, "/") || strings.Contains(location, ":/") {
+		return location
+	}
+	return t.Location + "/" + location
 }
 
 // partition returns the partition of some values, and declares it if it is new.

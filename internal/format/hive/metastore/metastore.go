@@ -116,10 +116,13 @@ func column(name, typeName string) (catalog.Column, error) {
 }
 
 func (r *reader) layout(t *catalog.Table, s storage) catalog.Layout {
-	if err := r.badColumns[s.columnsID]; err != nil {
+	columns := r.columns[s.columnsID]
+	if err := r.badColumns[s.columnsID]; err != nil && s.serDe == catalog.Avro {
+		columns = nil // Hive leaves a long type to the schema
+	} else if err != nil {
 		t.Refuse("%v", err)
 	}
-	return catalog.Layout{Columns: r.columns[s.columnsID], InputFormat: s.inputFormat, SerDe: s.serDe, SerDeProperties: r.serDeProperties[s.serDeID]}
+	return catalog.Layout{Columns: columns, InputFormat: s.inputFormat, SerDe: s.serDe, SerDeProperties: r.serDeProperties[s.serDeID]}
 }
 
 func (r *reader) readTables() {

@@ -250,7 +250,7 @@ func (d *Decoder) binaryItems(t *catalog.Type, b *bytesLeft, v *column.Vector) {
 		b.damaged()
 	}
 	bits := b.take((count*width + 7) / 8)
-	for i := int64(0); i < count*width && d.err == nil; i++ {
+	for i := int64(0); i < count*width && d.admits(t); i++ {
 		part := i & (width - 1)
 		d.binaryMaybe(bits[i/8]>>(i%8)&1 != 0, t.Parts[part].Type, b, v.Children[part])
 	}

@@ -54,8 +54,10 @@ func (s *SerDe) useDelimited(class string, properties map[string]string) (err er
 			return errors.New("its SerDe needs the property field.delim")
 		}
 	}
-	s.row = f.row
 	f.charset, err = charsetByName(properties["serialization.encoding"])
+	if s.row = f.row; f.charset == nil && f.long == nil && !f.escaped && !f.lastTakesRest {
+		s.row = f.plainRow
+	}
 	return err
 }
 
@@ -213,13 +215,13 @@ func (f *delimited) nested(d *Decoder, t *catalog.Type, cell []byte, level int, 
 	var part []byte
 	switch t.Kind {
 	case catalog.Array:
-		for more {
+		for more && d.admits(t) {
 			part, rest, more = f.cut(rest, separator)
 			f.value(d, t.Parts[0].Type, part, level+1, v.Children[0])
 		}
 		v.EndRow()
 	case catalog.Map:
-		for more {
+		for more && d.admits(t) {
 			part, rest, more = f.cut(rest, separator)
 			key, value, found := f.cut(part, f.separators[level+1])
 			if f.value(d, t.Parts[0].Type, key, level+2, v.Children[0]); found {
@@ -231,7 +233,11 @@ func (f *delimited) nested(d *Decoder, t *catalog.Type, cell []byte, level int, 
 		d.endMap(v, false, cell)
 	case catalog.Struct:
 		for i, field := range t.Parts {
-			part, rest, more = f.cut(rest, separator)
+			if i == len(t.Parts)-1 && f.lastTakesRest {
+				part, rest = rest, nil
+			} else {
+				part, rest, more = f.cut(rest, separator)
+			}
 			if f.value(d, field.Type, part, level+1, v.Children[i]); !more {
 				appendNulls(v.Children[i+1:])
 				break

@@ -104,13 +104,13 @@ func (f *jsonRows) value(d *Decoder, t *catalog.Type, text []byte, v *column.Vec
 		d.spans = d.spans[:depth]
 	case t.Kind == catalog.Array:
 		j := d.enter(text, '[')
-		for _, item, ok := j.next(0); ok; _, item, ok = j.next(0) {
+		for _, item, ok := j.next(0); ok && d.admits(t); _, item, ok = j.next(0) {
 			f.value(d, t.Parts[0].Type, item, v.Children[0])
 		}
 		v.EndRow()
 	case t.Kind == catalog.Map:
 		j := d.enter(text, '{')
-		for key, item, ok := j.next(0); ok; key, item, ok = j.next(0) {
+		for key, item, ok := j.next(0); ok && d.admits(t); key, item, ok = j.next(0) {
 			f.value(d, t.Parts[0].Type, key, v.Children[0])
 			f.value(d, t.Parts[1].Type, item, v.Children[1])
 		}

@@ -41,6 +41,9 @@ func (d *Decoder) parse(t *catalog.Type, cell []byte, v *column.Vector) bool {
 		putBoolean(yes, v)
 		return true
 	case catalog.Decimal:
+		if d.settings.Hive >= era.Hive4 {
+			cell = trim(cell)
+		}
 		return d.parseDecimal(t, cell, v)
 	case catalog.Date:
 		return d.parseDate(cell, v)
@@ -180,7 +183,7 @@ func (d *Decoder) parseFloat(cell []byte, size int, v *column.Vector) bool {
 // putText appends a string, varchar or char, which loses the blanks at its end.
 func (d *Decoder) putText(t *catalog.Type, text []byte, v *column.Vector) {
 	start := len(v.Data)
-	if utf8.Valid(text) {
+	if d.ascii || utf8.Valid(text) {
 		v.Data = append(v.Data, text...)
 	} else {
 		d.note(Repaired, text)

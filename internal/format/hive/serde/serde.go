@@ -112,12 +112,15 @@ type Decoder struct {
 	// At is the Row of the next events.
 	At int
 
-	slot    int
-	err     error
-	clock   era.Clock
-	samples []byte
+	slot, items int
+	err         error
+	clock       era.Clock
+	samples     []byte
 	// Each of these holds one value for a moment.
 	line, text, digits []byte
+	// ends are those of a row's cells, and ascii says that they need no check of their UTF-8.
+	ends  []int
+	ascii bool
 	// spans is a stack of the members of JSON objects.
 	spans [][]byte
 }
@@ -127,13 +130,13 @@ func (d *Decoder) Forget() { d.Events, d.samples = d.Events[:0], d.samples[:0] }
 
 // Row appends a row to the vectors of the wanted columns.
 func (d *Decoder) Row(row []byte, out []*column.Vector) error {
-	d.err = nil
+	d.err, d.items = nil, 0
 	return d.row(d, row, out)
 }
 
 // Cell appends a cell of an RCFile to the vector of the wanted column at slot.
 func (d *Decoder) Cell(slot int, cell []byte, v *column.Vector) error {
-	d.slot, d.err = slot, nil
+	d.slot, d.err, d.items = slot, nil, 0
 	d.cell(d, d.columns[d.wanted[slot]].Type, cell, v)
 	return d.err
 }
@@ -167,6 +170,17 @@ func (d *Decoder) fail(format string, args ...any) {
 	if d.err = fmt.Errorf(format, args...); d.slot != WholeRow {
 		d.err = fmt.Errorf("column %s: %w", d.columns[d.wanted[d.slot]].Name, d.err)
 	}
+}
+
+// maxItems bounds a row's memory, as one bit may stand for an item.
+const maxItems = 1 << 24
+
+// admits counts one more item of a list or map, with its fields.
+func (d *Decoder) admits(t *catalog.Type) bool {
+	if d.items += len(t.Parts) + len(t.Parts[len(t.Parts)-1].Type.Parts); d.items > maxItems {
+		d.fail("the row has more than %d elements and fields", maxItems)
+	}
+	return d.err == nil
 }
 
 // reject makes a value NULL. An empty cell is the usual way to write that.

@@ -81,13 +81,12 @@ func (f timeFormat) parse(cell []byte, d *Decoder) (seconds int64, nanos int32, 
 	if r.bad || len(r.rest) > 0 || !exists {
 		return 0, 0, false
 	}
-	if r.zoned {
-		seconds = d.shown(seconds - r.offset)
-	}
-	if r.nanos%1e6 != 0 {
+	// Hive 2.3 takes a time without a zone to be in UTC, and shows it in its own.
+	shown := d.shown(seconds - r.offset)
+	if r.nanos%1e6 != 0 || shown != seconds && !r.zoned {
 		d.note(Altered, cell)
 	}
-	return seconds, r.nanos - r.nanos%1e6, true
+	return shown, r.nanos - r.nanos%1e6, true
 }
 
 // shown returns the reading of an instant: in the writer's zone or, from Hive 3.1 on, in UTC.

@@ -1,7 +1,8 @@
-package hive
+package serde_test
 
 import (
-	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,35 +13,9 @@ import (
 	"github.com/marfil/marfil/internal/format/hive/catalog"
 	"github.com/marfil/marfil/internal/format/hive/ddl"
 	"github.com/marfil/marfil/internal/format/hive/serde"
-	"github.com/marfil/marfil/internal/format/rcfile"
-	"github.com/marfil/marfil/internal/testing/tabletest"
 	"github.com/marfil/marfil/internal/types/column"
 	"github.com/marfil/marfil/internal/types/shape"
 )
-
-// FuzzDDL also reaches types, Avro schemas, Java's patterns and timestamp formats.
-func FuzzDDL(f *testing.F) {
-	f.Add(aging)
-	f.Add("+--+\n| CREATE TABLE `a.b`(`c` struct<d:map<int,uniontype<char(1),decimal(3,1)>>> COMMENT 'it's') |\n+--+\nalter table a.b change c e int first")
-	f.Add(`create table t (a int) partitioned by (p date); alter table t add partition (p='x') location '/a'; alter table t drop partition (p=1); create table u like t`)
-	f.Add("create table t (a timestamp)" + serDe(catalog.Regex) + `with serdeproperties ('input.regex'='(?!#)([\\s\\u0041]\\Q.\\E)', 'timestamp.formats'="yy-MMM'T',millis")`)
-	f.Add(`create table t using avro options (avro.schema.literal '{"type":"record","name":"r","fields":[{"name":"a","type":["null","r",{"type":"map","values":"int"}]}]}')`)
-	f.Fuzz(func(t *testing.T, text string) {
-		tables, _ := ddl.Parse(ddl.File{Content: []byte(text)})
-		for _, table := range tables {
-			settle(table)
-			if _, err := json.Marshal(table); err != nil {
-				t.Fatal(err)
-			}
-			for _, c := range table.Columns {
-				if again, err := ddl.ParseType(c.Type.String()); table.Refusal == "" && (err != nil || again.Kind != c.Type.Kind) {
-					t.Fatalf("%v reads back as %v: %v", c.Type, again, err)
-				}
-			}
-		}
-		newIndex(tables...).find([]string{"a", "t", "p=1"}, 1)
-	})
-}
 
 // sound reports whether a vector has as many rows as it should at every level, and only whole text.
 func sound(v *column.Vector, rows int) bool {
@@ -63,19 +38,26 @@ func FuzzSerDes(f *testing.F) {
 	const nested = flat + ",j:binary,k:array<map<string,struct<x:smallint,y:float>>>"
 	var readers []func(*testing.T, []byte)
 	zone, _ := time.LoadLocation("America/New_York")
-	properties := map[string]string{"escape.delim": `\`, "field.delim": ",", "timestamp.formats": "dd/MMM/yy hh:mm a Z,millis", "input.regex": strings.Repeat("([^,]*),?", 9)}
+	properties := map[string]string{"field.delim": ",", "timestamp.formats": "dd/MMM/yy hh:mm a Z,millis", "input.regex": strings.Repeat("([^,]*),?", 9)}
 	for _, c := range [][2]string{{catalog.LazySimple, nested + ",l:uniontype<int,array<date>>"}, {catalog.LazyBinary, "l:uniontype<int,array<date>>," + nested},
 		{catalog.LazyBinaryColumnar, nested}, {catalog.JSON, nested}, {catalog.OpenCSV, "a:string,b:string"}, {catalog.Regex, flat}} {
 		row, err := ddl.ParseType("struct<" + c[1] + ">")
-		check(f, err)
+		if err != nil {
+			f.Fatal(err)
+		}
 		var wanted []int
 		var types []*shape.Type
 		for i, part := range row.Parts {
 			wanted, types = append(wanted, i), append(types, part.Type.Shape(shape.Micros))
 		}
 		for _, release := range []era.Version{era.Hive2, era.Hive4} {
+			if properties["escape.delim"] = `\`; release == era.Hive4 {
+				delete(properties, "escape.delim")
+			}
 			reader, err := serde.New(c[0], properties, row.Parts, wanted, serde.Settings{Hive: release, Zone: zone})
-			check(f, err)
+			if err != nil {
+				f.Fatal(err)
+			}
 			readers = append(readers, func(t *testing.T, data []byte) {
 				d, b := reader.NewDecoder(), new(format.Batch)
 				b.Reset(types...)
@@ -100,15 +82,33 @@ func FuzzSerDes(f *testing.F) {
 	})
 }
 
-func FuzzRCFile(f *testing.F) {
-	f.Add([]byte("RCF\x01\x00\x00\x00\x00\x01\x1c" + "hive.io.rcfile.column.number\x012" + "0123456789abcdef" +
-		"\xff\xff\xff\xff0123456789abcdef" + "\x00\x00\x00\x0e\x00\x00\x00\x0b\x00\x00\x00\x0b" + "\x02\x02\x02\x02\x01\xfe\x01\x01\x02\x00\x01" + "abc"))
-	f.Add([]byte(readFile(f, unpackWarehouse(f), "data/shop.db/invoice_lines/000000_0")[:2500]))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		whole, err := (&tabletest.Table{Format: rcfile.Format, Most: 1 << 20}).Read(data)
-		cut, cutErr := (&tabletest.Table{Format: rcfile.Format, Most: 1 << 20, SplitSize: int64(len(data)/3 + 1)}).Read(data)
-		if err == nil && cutErr == nil && len(cut) < min(len(whole), 1<<20) {
-			t.Fatalf("splits give %q, not %q", cut, whole)
+// FuzzDefinitions reaches DDL, types, Avro schemas, Java's patterns and timestamp formats.
+func FuzzDefinitions(f *testing.F) {
+	f.Add("+--+\n| CREATE TABLE `a.b`(`c` struct<d:map<int,uniontype<char(1),decimal(3,1)>>> COMMENT 'it's') |\n+--+\nalter table a.b change c e int first")
+	f.Add(`use d; create table t (a int) partitioned by (p date) row format delimited fields terminated by '\001' stored as orc;
+		alter table t add partition (p='x') location '/a'; alter table t partition (p='x') set fileformat rcfile; alter table t drop partition (p=1);
+		alter table t add columns (b date) cascade; create table u like t; alter table u rename to v; create table s (a int, b int) using orc partitioned by (b)`)
+	f.Add(`create table t (a timestamp) row format serde '` + catalog.Regex + `' with serdeproperties ('input.regex'='(?!#)([\\s\\u0041]\\Q.\\E)')`)
+	f.Add(`create table t (a timestamp) tblproperties ('timestamp.formats'="yy-MMM'T'EEE hh aZ,millis", 'serialization.encoding'='gbk')`)
+	f.Add(`{"type":"record","name":"r","fields":[{"name":"a","type":["null","int",{"type":"map","values":{"type":"bytes","logicalType":"decimal","precision":3}}]}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		_, _ = catalog.AvroColumns(text)
+		tables, _ := ddl.Parse(ddl.File{Content: []byte(text)})
+		for _, table := range tables {
+			if table.Refusal != "" || len(table.Columns) == 0 || slices.ContainsFunc(table.Columns, func(c catalog.Column) bool { return c.Type == nil }) {
+				continue
+			}
+			first := table.Columns[0].Type
+			if again, err := ddl.ParseType(first.String()); err != nil || again.String() != first.String() {
+				t.Fatalf("%v reads back as %v: %v", first, again, err)
+			}
+			maps.Copy(table.Properties, table.SerDeProperties)
+			if reader, err := serde.New(table.SerDe, table.Properties, table.Columns, []int{0}, serde.Settings{}); err == nil && table.SerDe != catalog.Columnar {
+				v := column.New(first.Shape(shape.Micros))
+				if reader.NewDecoder().Row([]byte("21-FebTMon 04 PM+01"), []*column.Vector{v}) == nil && !sound(v, 1) {
+					t.Fatal("the column is unsound")
+				}
+			}
 		}
 	})
 }
