@@ -40,7 +40,7 @@ type cluster struct {
 func (cs *clusters) get(ctx context.Context, authority string) (*cluster, error) {
 	// A program may point its environment at another cluster between jobs.
 	id := authority
-	for _, name := range []string{"HADOOP_CONF_DIR", "HADOOP_USER_NAME", "KRB5CCNAME", "KRB5_CLIENT_KTNAME", "KRB5KEYTAB", "KRB5PRINCIPAL", tokenVariable} {
+	for _, name := range []string{"HADOOP_CONF_DIR", "HADOOP_USER_NAME", "KRB5CCNAME", "KRB5_CLIENT_KTNAME", "KRB5KEYTAB", "KRB5PRINCIPAL"} {
 		id += "\x00" + os.Getenv(name)
 	}
 	cs.mu.Lock()
@@ -60,7 +60,7 @@ func (cs *clusters) get(ctx context.Context, authority string) (*cluster, error)
 }
 
 func connect(ctx context.Context, authority string) (*cluster, error) {
-	s, err := loadSettings(ctx, authority)
+	s, err := loadSettings(authority)
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,8 @@
 // used.
 //
 // With simple authentication the user is HADOOP_USER_NAME or the login name.
-// With Kerberos it is the owner of a token in HADOOP_TOKEN_FILE_LOCATION, of the
-// keytab in KRB5_CLIENT_KTNAME or KRB5KEYTAB, or else of the ticket cache.
+// With Kerberos it is the owner of the keytab in KRB5_CLIENT_KTNAME or
+// KRB5KEYTAB, or else of the ticket cache. Delegation tokens are not supported.
 //
 // Erasure-coded files can be neither read nor written.
 package hdfs

@@ -228,22 +228,16 @@ func TestKerberos(t *testing.T) {
 	_, err := storage.Default().Stat(t.Context(), "hdfs:///")
 	st.WantMessage(t, err, "run kinit")
 
-	c.order(t, "token", filepath.Join(c.dir, "tokens"))
-	t.Run("token where calls are encrypted", func(t *testing.T) {
-		dir := t.TempDir()
-		st.Write(t, filepath.Join(dir, "core-site.xml"), strings.Replace(st.Read(t, filepath.Join(c.dir, "core-site.xml")), ",authentication", "", 1))
-		t.Setenv("HADOOP_CONF_DIR", dir)
-		t.Setenv("HADOOP_TOKEN_FILE_LOCATION", filepath.Join(c.dir, "tokens"))
-		_, err := storage.Default().Stat(t.Context(), "hdfs:///")
-		st.WantMessage(t, err, "HADOOP_TOKEN_FILE_LOCATION cannot be used where hadoop.rpc.protection is privacy")
-	})
-	for _, login := range []struct{ user, variable, prefix, file string }{
-		{"keytab-user", "KRB5_CLIENT_KTNAME", "FILE:", "user.keytab"},
-		{"cache-user", "KRB5CCNAME", "FILE:", "user.cache"},
-		{"hdfs", "HADOOP_TOKEN_FILE_LOCATION", "", "tokens"},
+	t.Setenv("HADOOP_TOKEN_FILE_LOCATION", filepath.Join(c.dir, "tokens"))
+	_, err = storage.Default().Stat(t.Context(), "hdfs:///")
+	st.WantMessage(t, err, "HADOOP_TOKEN_FILE_LOCATION are not supported")
+
+	for _, login := range []struct{ user, variable, file string }{
+		{"keytab-user", "KRB5_CLIENT_KTNAME", "user.keytab"},
+		{"cache-user", "KRB5CCNAME", "user.cache"},
 	} {
 		t.Run(login.user, func(t *testing.T) {
-			t.Setenv(login.variable, login.prefix+filepath.Join(c.dir, login.file))
+			t.Setenv(login.variable, "FILE:"+filepath.Join(c.dir, login.file))
 			dir, data := "/"+login.user+"/out", st.Random(1<<20+100)
 			st.Must(t, st.Stage(t, "hdfs://"+dir, commit.Fail, map[string]string{"part": string(data)}).Commit(t.Context()))
 			st.WantTree(t, "hdfs://"+dir, map[string]string{"part": string(data), "_SUCCESS": ""})

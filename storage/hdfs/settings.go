@@ -2,7 +2,6 @@ package hdfs
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,12 +21,15 @@ import (
 	"github.com/marfil/marfil/internal/fs/idleconn"
 )
 
-const defaultPort = "8020"
+const (
+	defaultPort = "8020"
+	// tokenVariable names the file of tokens that YARN and Oozie give a container.
+	tokenVariable = "HADOOP_TOKEN_FILE_LOCATION"
+)
 
 // settings is what Hadoop's configuration says about one cluster.
 type settings struct {
 	options hdfs.ClientOptions
-	service string // the name service or namenode
 	hint    string // for a failure to connect
 
 	blockSize    int64 // of new files; 0 leaves it to the namenode
@@ -38,7 +40,7 @@ type settings struct {
 	silenceLimit time.Duration
 }
 
-func loadSettings(ctx context.Context, authority string) (settings, error) {
+func loadSettings(authority string) (settings, error) {
 	conf, err := hadoopconf.LoadFromEnvironment()
 	if err != nil {
 		return settings{}, fmt.Errorf("read Hadoop's configuration: %w", err)
@@ -52,7 +54,11 @@ func loadSettings(ctx context.Context, authority string) (settings, error) {
 	s.options.DatanodeDialFunc = s.options.NamenodeDialFunc
 	s.inheritsACLs = !strings.EqualFold(conf["dfs.namenode.posix.acl.inheritance.enabled"], "false")
 	if s.options.KerberosClient != nil {
-		err = s.logIn(ctx, cmp.Or(conf["hadoop.rpc.protection"], plainRPC))
+		s.options.KerberosClient, err = kerberosClient()
+		if err != nil && os.Getenv(tokenVariable) != "" {
+			// The client has code for tokens, but a namenode's answer makes it fail.
+			err = fmt.Errorf("the delegation tokens in %s are not supported; %w", tokenVariable, err)
+		}
 		return s, err
 	}
 	if s.options.User = os.Getenv("HADOOP_USER_NAME"); s.options.User == "" {
@@ -97,7 +103,7 @@ func (s *settings) findNamenodes(conf hadoopconf.HadoopConf, authority string) e
 			addresses[i] = address + ":" + defaultPort
 		}
 	}
-	s.service, s.options.Addresses = authority, addresses
+	s.options.Addresses = addresses
 	return nil
 }
 

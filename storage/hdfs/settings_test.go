@@ -32,7 +32,7 @@ func TestSettings(t *testing.T) {
 	for authority, want := range map[string]string{
 		"": "a.invalid:9000 b.invalid:8020", "two": "c.invalid:1", "d.invalid": "d.invalid:8020", "[::1]": "[::1]:8020",
 	} {
-		s, err := loadSettings(t.Context(), authority)
+		s, err := loadSettings(authority)
 		st.Must(t, err)
 		if !slices.Equal(s.options.Addresses, strings.Fields(want)) || s.blockSize != 256<<20 || s.replication != 2 || s.umask != 0o027 {
 			t.Errorf("%q gives %+v, want the namenodes %s", authority, s, want)
@@ -42,7 +42,7 @@ func TestSettings(t *testing.T) {
 
 func TestBadSettings(t *testing.T) {
 	configure(t, "fs.defaultFS=file:///", "dfs.blocksize=large")
-	_, err := loadSettings(t.Context(), "")
+	_, err := loadSettings("")
 	st.WantMessage(t, err, "no namenode is named")
 	st.WantMessage(t, err, `dfs.blocksize is "large"`)
 }
@@ -61,7 +61,7 @@ func TestBadCredentials(t *testing.T) {
 	} {
 		t.Setenv("KRB5CCNAME", c.cache)
 		t.Setenv("KRB5_CLIENT_KTNAME", c.keytab)
-		_, err := loadSettings(t.Context(), "a.invalid")
+		_, err := loadSettings("a.invalid")
 		st.WantMessage(t, err, c.want)
 	}
 }

@@ -24,7 +24,6 @@ import org.apache.hadoop.hdfs.server.datanode.DataNodeTestUtils;
 import org.apache.hadoop.hdfs.server.namenode.EditLogFileOutputStream;
 import org.apache.hadoop.hdfs.server.namenode.FSNamesystem;
 import org.apache.hadoop.minikdc.MiniKdc;
-import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.kerby.kerberos.kerb.client.KrbClient;
 
@@ -101,7 +100,7 @@ public class MiniHdfs {
     kinit.storeTicket(kinit.requestTgt("cache-user@" + kdc.getRealm(), "sample-password"), new File(dir, "user.cache"));
 
     client.set("hadoop.security.authentication", "kerberos");
-    client.set("hadoop.rpc.protection", "privacy,authentication");
+    client.set("hadoop.rpc.protection", "privacy");
     client.set("dfs.data.transfer.protection", "privacy");
     client.set("dfs.namenode.kerberos.principal", "hdfs/localhost@" + kdc.getRealm());
     for (Map.Entry<String, String> entry : client) {
@@ -154,11 +153,6 @@ public class MiniHdfs {
         return "" + fs().mkdirs(new Path(words[1]));
       case "acl":
         return fs().getFileStatus(new Path(words[1])).getPermission() + " " + fs().getAclStatus(new Path(words[1])).getEntries();
-      case "token": // LOCAL-FILE
-        Credentials tokens = new Credentials();
-        fs().addDelegationTokens("renewer", tokens);
-        tokens.writeTokenStorageFile(new Path("file:" + words[1]), conf);
-        return "";
       case "encrypt": // FOLDER KEY-SERVER, which clients are then told of
         FSNamesystem names = cluster.getNamesystem(active);
         names.getProvider().createKey("long", new KeyProvider.Options(conf).setBitLength(256));
