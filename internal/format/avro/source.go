@@ -122,7 +122,7 @@ func (s *source) describe(schema string) (err error) {
 	// Only Hive names its zone, and its timestamps are wall-clock readings.
 	h, t := &s.header, shapeOf(s.read, s.metadata[hiveZone] != "")
 	if h.Columns = t.Fields; s.read.kind != kindRecord {
-		h.Columns = []shape.Field{{Name: "value", Type: t}}
+		h.Columns, h.Keyless = []shape.Field{{Name: "value", Type: t}}, true
 	}
 	h.Records, h.Codec, h.Metadata = -1, cmp.Or(codec, "null"), maps.Clone(s.metadata)
 	maps.DeleteFunc(h.Metadata, func(name, _ string) bool { return name == "avro.schema" || name == "avro.codec" })

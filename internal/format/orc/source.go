@@ -76,7 +76,7 @@ func (s *source) findColumns() error {
 	}
 	root := s.types[0]
 	if s.columns = s.types[:1]; root.kind != kindStruct {
-		root.name = "value"
+		root.name, s.header.Keyless = "value", true
 	}
 	used, err := root.link(s.types, s.limits.Depth-1)
 	if s.types = s.types[:used]; err != nil {
