@@ -206,6 +206,9 @@ func (r *reader) seek(start int64) error {
 func (r *reader) Next() (format.Piece, error) {
 	const pieceSize, pieceBlocks = 256 << 10, 4096
 	p := &piece{reader: r, cursor: cursor{limits: r.limits, clocks: r.clocks}}
+	if r.err == nil { // with room for the block that ends the piece, if it is of the usual size
+		p.stored = make([]byte, 0, min(pieceSize+80<<10, max(r.file.Size, 0)))
+	}
 	for r.err == nil && len(p.stored) < pieceSize && len(p.blocks) < pieceBlocks {
 		var b block
 		if r.offset-syncSize >= r.end {

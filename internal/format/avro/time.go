@@ -88,8 +88,7 @@ func (c *cursor) time(t *timing) (seconds int64, nanos int32) {
 		seconds = c.clocks.wall(seconds)
 	case t.instant && seconds < year1900 && c.clocks.julian:
 		// This is the instant at which a modern clock reads as the writer's did.
-		wall := c.clocks.wall(seconds)
-		seconds = wall - c.clocks.modern.Offset(wall-c.clocks.modern.Offset(wall))
+		seconds = c.clocks.modern.Instant(c.clocks.wall(seconds))
 	}
 	return seconds, int32(rest * (1e9 / t.perSecond))
 }

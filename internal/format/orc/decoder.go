@@ -52,8 +52,8 @@ func (p *piece) newDecoder(n *node, t *shape.Type) (d *decoder, err error) {
 	if c.streams[presentStream].exists {
 		d.present = p.stripe.bits(n, presentStream)
 	}
-	switch text := t.Logical().Kind == shape.Text; {
-	case c.encoding&dictionaryV1 != 0 && text:
+	switch kind := t.Logical().Kind; {
+	case c.encoding&dictionaryV1 != 0 && (kind == shape.Text || kind == shape.Bytes):
 		d.values, err = d.dictionaryStrings()
 	case c.encoding&dictionaryV1 != 0:
 		err = fmt.Errorf("a %s cannot have a dictionary", kinds[n.kind].name)

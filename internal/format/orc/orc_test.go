@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/era"
 	"github.com/marfil/marfil/internal/testing/tabletest"
+	"github.com/marfil/marfil/internal/types/column"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -160,6 +162,31 @@ func TestACutFileIsRefused(t *testing.T) {
 		if _, err := (&tabletest.Table{Format: Format}).Read(file[:size]); err == nil || !strings.HasPrefix(err.Error(), "in: ") {
 			t.Fatalf("%d bytes: %v", size, err)
 		}
+	}
+}
+
+func TestChangedBytesAreReadOrRefused(t *testing.T) {
+	file, random := must(os.ReadFile("testdata/hive-plain.orc")), rand.New(rand.NewPCG(1, 2))
+	refused := 0
+	for range 1000 {
+		damaged := slices.Clone(file)
+		for range 1 + random.IntN(3) {
+			damaged[random.IntN(len(file))] = byte(random.Uint32())
+		}
+		err := (&tabletest.Table{Format: Format}).Each(damaged, func(_ *shape.Type, b *format.Batch) error {
+			if slices.ContainsFunc(b.Columns, func(v *column.Vector) bool { return v.Len() != b.Len() }) {
+				t.Fatal("a column's length is not its batch's")
+			}
+			return nil
+		})
+		if err != nil {
+			if refused++; !strings.HasPrefix(err.Error(), "in: ") {
+				t.Fatal(err)
+			}
+		}
+	}
+	if refused < 200 {
+		t.Errorf("only %d files are refused", refused)
 	}
 }
 

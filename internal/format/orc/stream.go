@@ -128,7 +128,7 @@ func (s *stream) appendChunk() {
 		s.fail(c.err)
 	} else if s.ahead && len(s.stored) > 0 {
 		s.next = make(chan chunk, 1)
-		go s.compression.sendChunk(s.next, spare, s.stored)
+		go s.sendChunk(s.next, spare, s.stored)
 	}
 }
 

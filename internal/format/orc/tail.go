@@ -223,9 +223,10 @@ func (m *messages) addStripe(t *tail, message []byte, in file) {
 
 func (m *messages) pair(message []byte) (name, value string) {
 	for f := range m.fields(message) {
-		if f.id == 1 {
+		switch f.id {
+		case 1:
 			name = string(f.bytes)
-		} else if f.id == 2 {
+		case 2:
 			value = string(f.bytes)
 		}
 	}
