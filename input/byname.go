@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	formats "github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/records"
 	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/task"
@@ -23,6 +24,7 @@ import (
 //	whole            the file's bytes
 //	csv              the cells, with tabs between them
 //	jsonl            the line, which must be JSON
+//	parquet, orc…    the cells, as for csv, if the program imports that format's package
 func Lines(format string, paths ...string) task.Input[int64, string] {
 	switch strings.ToLower(format) {
 	case "", "text":
@@ -44,11 +46,14 @@ func Lines(format string, paths ...string) task.Input[int64, string] {
 	case "jsonl":
 		return jsonlInput[string]{paths: paths, newDecoder: newJSONKeeper}
 	}
+	if f := formats.ByName(format); f != nil {
+		return records.Cells(f, paths)
+	}
 	return refused[int64, string]{fmt.Errorf(
 		"unknown input format %q; the formats are text, kv, nline, seq, seq-text, seq-binary, fixed, whole, csv and jsonl", format)}
 }
 
-// Pairs is [Lines] with the key as text too. The key of CSV is its first cell,
+// Pairs is [Lines] with the key as text too. The key of a table is its first cell,
 // that of a whole file its path, and that of a format that has none its offset in
 // decimal. The empty name means kv.
 func Pairs(format string, paths ...string) task.Input[string, string] {
@@ -61,14 +66,14 @@ func Pairs(format string, paths ...string) task.Input[string, string] {
 		return pairsOf(SeqBinary(paths...))
 	case "whole":
 		return pairsOf(WholeFile(paths...))
-	case "csv":
+	case "text", "nline", "fixed", "jsonl":
 		return view(Lines(format, paths...), func(r *task.Record[int64, string]) (string, string) {
-			key, value, _ := strings.Cut(r.Value, "\t")
-			return key, value
+			return strconv.FormatInt(r.Key, 10), r.Value
 		})
 	}
 	return view(Lines(format, paths...), func(r *task.Record[int64, string]) (string, string) {
-		return strconv.FormatInt(r.Key, 10), r.Value
+		key, value, _ := strings.Cut(r.Value, "\t")
+		return key, value
 	})
 }
 

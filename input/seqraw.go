@@ -7,7 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/format/taskext"
+	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/internal/types/seqclass"
+	"github.com/marfil/marfil/seqfile"
+	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )
@@ -36,20 +41,35 @@ func (in seqRaw) Types(ctx context.Context, env *task.Env) (key, value *writable
 	return writable.RawType(keyClass.Descriptor()), writable.RawType(valueClass.Descriptor()), nil
 }
 
-// learn reads more than one header only if schemas may differ, because every
-// task on a cluster calls it. Splits checks them all.
+// learn finds the classes once in a run, so that a cluster's tasks need not list the files.
 func (in seqRaw) learn(ctx context.Context, env *task.Env) (seqLayout, error) {
 	settings, err := readSeqSettings(ctx, env)
 	if err != nil {
 		return seqLayout{}, err
 	}
+	recursive, _ := env.Conf.Bool(property.Recursive, false) // listing reports any fault
+	found, err := taskext.Once(ctx, fmt.Sprintf("classes of %q %v", in.paths, recursive), func() ([]byte, error) {
+		layout, err := in.readHeaders(ctx, env, settings)
+		if err != nil {
+			return nil, err
+		}
+		return layout.encode()
+	})
+	if err != nil {
+		return seqLayout{}, err
+	}
+	return settings.decodeLayout(found)
+}
+
+// readHeaders reads more than one only if schemas may differ. Splits checks them all.
+func (in seqRaw) readHeaders(ctx context.Context, env *task.Env, settings seqSettings) (seqLayout, error) {
 	quiet := *env
 	quiet.OnWarning = nil
 	files, err := task.ListFiles(ctx, &quiet, in.paths, seqRules)
 	if err != nil {
 		return seqLayout{}, err
 	}
-	if len(files) == 0 {
+	if files = slices.DeleteFunc(files, func(file storage.Info) bool { return isEmptyPart(in.paths, file.Path, file.Size) }); len(files) == 0 {
 		return seqLayout{}, fmt.Errorf("%s: no SequenceFile to learn the classes from", strings.Join(in.paths, ", "))
 	}
 	paths := make([]string, len(files))
@@ -181,6 +201,17 @@ func (r *seqRawReader) Read(batch []task.Record[writable.Raw, writable.Raw]) (in
 // rawTarget travels with each split, to say which layout the job was planned for.
 type rawTarget struct{ Path, KeyClass, KeySchema, ValueClass, ValueSchema string }
 
+func (l seqLayout) encode() ([]byte, error) {
+	return json.Marshal(rawTarget{l.path, l.key.Class, l.key.Stored, l.value.Class, l.value.Stored})
+}
+
+func (s seqSettings) decodeLayout(data []byte) (seqLayout, error) {
+	var t rawTarget
+	err := json.Unmarshal(data, &t)
+	metadata := map[string]string{datum.KeyMetadata: t.KeySchema, datum.ValueMetadata: t.ValueSchema}
+	return s.layout(t.Path, seqfile.Header{KeyClass: t.KeyClass, ValueClass: t.ValueClass, Metadata: metadata}), err
+}
+
 func (in seqRaw) Splits(ctx context.Context, env *task.Env) ([]task.Split, error) {
 	splits, layouts, err := planSeq(ctx, env, in.paths)
 	if err != nil || len(splits) == 0 {
@@ -198,7 +229,7 @@ func (in seqRaw) Splits(ctx context.Context, env *task.Env) ([]task.Split, error
 	if len(layouts) == 1 {
 		return splits, nil
 	}
-	data, err := json.Marshal(rawTarget{target.path, target.key.Class, target.key.Stored, target.value.Class, target.value.Stored})
+	data, err := target.encode()
 	for i := range splits {
 		splits[i].Data = data
 	}
@@ -212,10 +243,7 @@ func (seqRaw) Open(ctx context.Context, env *task.Env, split task.Split) (task.R
 	}
 	r, target := &seqRawReader{seqSplit: opened}, opened.layout
 	if len(split.Data) > 0 {
-		var t rawTarget
-		err = json.Unmarshal(split.Data, &t)
-		target.path, target.key.Class, target.key.Stored = t.Path, t.KeyClass, t.KeySchema
-		target.value.Class, target.value.Stored = t.ValueClass, t.ValueSchema
+		target, err = opened.settings.decodeLayout(split.Data)
 	}
 	if err == nil {
 		r.key, r.value, err = target.adopt(opened.layout)

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/marfil/marfil/internal/conf/schemaflags"
 	"github.com/marfil/marfil/internal/format/seq"
+	"github.com/marfil/marfil/internal/fs/listing"
 	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
@@ -17,9 +19,6 @@ import (
 
 // seqRules has the least split size of Hadoop's sequence formats.
 var seqRules = task.FileRules{MapFiles: true, MinSize: 100 << 10}
-
-// concurrentHeaders hides the latency of a remote store.
-const concurrentHeaders = 16
 
 // seqSettings are the properties that the sequence formats honour.
 type seqSettings struct {
@@ -59,7 +58,7 @@ func (l seqLayout) wrap(err error) error {
 func (s seqSettings) layouts(ctx context.Context, paths []string) ([]seqLayout, error) {
 	all := make([]seqLayout, len(paths))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrentHeaders)
+	group.SetLimit(listing.Concurrency)
 	for i := 0; i < len(paths) && (i == 0 || ctx.Err() == nil); i++ {
 		group.Go(func() error {
 			file, err := seqfile.OpenRaw(ctx, paths[i], s.reader)
@@ -84,6 +83,11 @@ func (s seqSettings) layouts(ctx context.Context, paths []string) ([]seqLayout, 
 	return distinct, interrupted
 }
 
+// isEmptyPart reports a file of no bytes that was found in a folder, as a failed writer leaves one.
+func isEmptyPart(named []string, path string, size int64) bool {
+	return size == 0 && !slices.Contains(named, path)
+}
+
 // planSeq cuts the files and reads every header, so that a file that does not
 // belong stops the job before any work is done.
 func planSeq(ctx context.Context, env *task.Env, paths []string) ([]task.Split, []seqLayout, error) {
@@ -95,6 +99,13 @@ func planSeq(ctx context.Context, env *task.Env, paths []string) ([]task.Split, 
 	if err != nil {
 		return nil, nil, err
 	}
+	splits = slices.DeleteFunc(splits, func(split task.Split) bool {
+		empty := isEmptyPart(paths, split.Path, split.Length)
+		if empty {
+			env.Warnf("%s has no bytes, so it is passed over", split.Path)
+		}
+		return empty
+	})
 	var files []string
 	for _, split := range splits {
 		if split.Start == 0 {
@@ -125,8 +136,9 @@ func converting[T any](convert seqclass.Converter, decode seqDecoder[T]) seqDeco
 
 // seqSplit is an open split.
 type seqSplit struct {
-	file   *seqfile.RawReader
-	layout seqLayout
+	file     *seqfile.RawReader
+	settings seqSettings
+	layout   seqLayout
 }
 
 func openSeqSplit(ctx context.Context, env *task.Env, split task.Split) (seqSplit, error) {
@@ -141,7 +153,7 @@ func openSeqSplit(ctx context.Context, env *task.Env, split task.Split) (seqSpli
 	if err := file.SetRange(split.Start, split.Start+split.Length); err != nil {
 		return seqSplit{}, errors.Join(err, file.Close())
 	}
-	return seqSplit{file, settings.layout(split.Path, file.Header())}, nil
+	return seqSplit{file, settings, settings.layout(split.Path, file.Header())}, nil
 }
 
 func (s *seqSplit) bad(side string, key, value []byte, err error) error {

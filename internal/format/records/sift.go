@@ -94,6 +94,10 @@ func (s *sifter) refuse(row int, cause error) error {
 	return Refusal{bad, s.piece.Place(row)}
 }
 
+func plainPrinter(v *column.Vector) column.Printer {
+	return column.NewPrinter(v.Type, datum.ForType("", v.Type).NewCoder())
+}
+
 // show returns a record as text: a row as hex, and columns with tabs between them.
 func show(b *format.Batch, row int) string {
 	if len(b.Ends) > 0 {
@@ -103,7 +107,7 @@ func show(b *format.Batch, row int) string {
 	cells := make([]string, len(b.Columns))
 	for i, v := range b.Columns {
 		if cells[i] = `\N`; !v.IsNull(row) {
-			cell, _ := column.NewPrinter(v.Type, datum.ForType("", v.Type).NewCoder())(nil, v, row) // it is only for show
+			cell, _ := plainPrinter(v)(nil, v, row) // it is only for show
 			cells[i] = string(cell)
 		}
 	}

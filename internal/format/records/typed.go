@@ -13,6 +13,7 @@ import (
 	"github.com/marfil/marfil/internal/format/names"
 	"github.com/marfil/marfil/internal/fs/listing"
 	"github.com/marfil/marfil/internal/types/column"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/task"
 )
 
@@ -22,14 +23,18 @@ import (
 // is nil. The key is the record's offset or, where it has none, its number in the file.
 func Typed[T any](f *format.Format, paths []string) task.Input[int64, T] {
 	filler, err := column.NewFiller[T]()
-	return &typedInput[T]{format: f, paths: paths, filler: filler, err: err}
+	return &typedInput[T]{format: f, paths: paths, fields: func([]shape.Field) []shape.Field { return filler.Fields }, fill: filler.Fill, err: err}
 }
+
+type fillFunc[T any] func(records []task.Record[int64, T], columns []*column.Vector, start int) error
 
 type typedInput[T any] struct {
 	task.Derived[int64, T]
 	format *format.Format
 	paths  []string
-	filler *column.Filler[T]
+	// fields chooses among a file's columns those that fill is given.
+	fields func(columns []shape.Field) []shape.Field
+	fill   fillFunc[T]
 	err    error // why T is not suitable
 }
 
@@ -96,7 +101,7 @@ func (in *typedInput[T]) match(env *task.Env, file format.File, h *format.Header
 		return nil, w, file.Wrap(err)
 	}
 	index := names.OfFields(columns)
-	for _, field := range in.filler.Fields {
+	for _, field := range in.fields(columns) {
 		at, err := index.Find(field.Name)
 		for i := 0; i < len(field.Was) && names.IsMissing(err); i++ {
 			if former, missing := index.Find(field.Was[i]); missing == nil {
@@ -146,7 +151,7 @@ func (in *typedInput[T]) Open(ctx context.Context, env *task.Env, split task.Spl
 			return nil, err
 		}
 		work := works.Get().(*typedWork)
-		return &typedPiece[T]{sifter: sifter{file: file, piece: piece, batch: &work.batch}, typedWork: work, filler: in.filler, pool: works}, nil
+		return &typedPiece[T]{sifter: sifter{file: file, piece: piece, batch: &work.batch}, typedWork: work, fill: in.fill, pool: works}, nil
 	}), nil
 }
 
@@ -160,8 +165,8 @@ type typedWork struct {
 type typedPiece[T any] struct {
 	sifter
 	*typedWork
-	filler *column.Filler[T]
-	pool   *sync.Pool
+	fill fillFunc[T]
+	pool *sync.Pool
 	// offsets are those of the rows that have yet to be given, from row on.
 	offsets []int64
 	row     int
@@ -184,7 +189,7 @@ func (p *typedPiece[T]) Read(records []task.Record[int64, T]) (int, error) {
 		}
 	}
 	n := min(len(records), len(p.offsets))
-	used, err := n, p.filler.Fill(records[:n], p.columns, p.row)
+	used, err := n, p.fill(records[:n], p.columns, p.row)
 	if refusal, ok := errors.AsType[*format.RowError](err); ok {
 		n, used = refusal.Row-p.row, refusal.Row-p.row+1
 		content := show(&format.Batch{Columns: p.columns}, refusal.Row)
