@@ -22,7 +22,6 @@ import (
 	"github.com/marfil/marfil/internal/format/printed"
 	"github.com/marfil/marfil/internal/format/records"
 	"github.com/marfil/marfil/internal/format/seq"
-	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )
 
@@ -92,26 +91,27 @@ func (c *catCommand) run(ctx context.Context, env *task.Env, args []string) erro
 	if c.from > 0 && len(files) > 1 {
 		return exit.Usagef("--from needs one file, and the paths name %d", len(files))
 	}
-	var empty []string
 	for _, file := range files {
-		if mayBeEmptyText(file, len(files)) {
-			empty = append(empty, file.Path)
-		} else if err := c.print(ctx, env, file); err != nil || c.left == 0 {
+		if passesOver(ctx, env, file) {
+			continue
+		}
+		if err := c.print(ctx, env, file); err != nil || c.left == 0 {
 			return err
 		}
-	}
-	if len(empty) > 0 && slices.ContainsFunc(c.formats, func(f *format.Format) bool { return !f.Text }) {
-		env.Warnf("%d file(s) have no bytes and are passed over, such as %s", len(empty), empty[0])
 	}
 	c.flags.warnOfIdle(env, c.formats, c.format.Format)
 	return nil
 }
 
-// mayBeEmptyText reports a file of no bytes that a job may have left. Any other
-// has lost its header.
-func mayBeEmptyText(file detect.File, files int) bool {
-	return file.IsEmptyPart() || file.Size == 0 && file.Stream == nil && file.Claimant == nil &&
-		(files > 1 || strings.HasPrefix(storage.Base(file.Path), "part-"))
+// passesOver reports a file of no bytes that a job has left. Unless it is text, that gets a warning.
+func passesOver(ctx context.Context, env *task.Env, file detect.File) bool {
+	if file.IsEmptyText(ctx, env) {
+		return true
+	}
+	if file.IsEmptyPart() {
+		env.Warnf("%s has no bytes, so it is passed over", file.Path)
+	}
+	return file.IsEmptyPart()
 }
 
 func (c *catCommand) print(ctx context.Context, env *task.Env, file detect.File) error {

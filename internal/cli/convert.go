@@ -22,6 +22,8 @@ import (
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/classes"
 	"github.com/marfil/marfil/internal/format/database"
+	"github.com/marfil/marfil/internal/format/hive"
+	"github.com/marfil/marfil/internal/format/scaled"
 	"github.com/marfil/marfil/internal/format/seq"
 	"github.com/marfil/marfil/internal/format/sql"
 	"github.com/marfil/marfil/internal/fs/commit"
@@ -125,7 +127,7 @@ func (c *convertCommand) configure() (err error) {
 	if layout, codec := properties[property.CompressType], properties[property.CompressCodec]; layout+codec != "" {
 		properties[property.Compress] = strconv.FormatBool(layout != "none")
 	}
-	if c.To.Text || c.To == seq.Format {
+	if c.To.Text || c.To == seq.Format || properties[scaled.Nanoseconds.Property] == "true" {
 		properties[property.KeepsNanoseconds] = "true"
 	}
 	return cmp.Or(err, c.check(), c.checkCodec())
@@ -173,6 +175,7 @@ func (c *convertCommand) check() error {
 		{c.perFile && (c.SkipsBad || c.Cluster), "--skip-bad and --cluster are not for --per-file; marfil migrate moves a tree with both"},
 		{writes && !given("table"), "name the table to write with --table"},
 		{!writes && given("table") && given("query"), "give --table or --query, not both"},
+		{!reads && !writes && given("table") && !hive.HasCatalog(task.NewConf(properties)), "--table needs --ddl, --metastore or a database: sqlite:FILE, postgres://... or mysql://..."},
 		{!reads && (given("query") || given("split-by")), "--query and --split-by need a database to read: sqlite:FILE, postgres://... or mysql://..."},
 		{!writes && given("append"), "--append is for a database table; to add to a file, merge the two into a new one"},
 		{(c.To.Text || writes) && len(c.metadata) > 0, "--metadata is for a format that has a header, such as a SequenceFile or Parquet"},

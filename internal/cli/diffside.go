@@ -33,7 +33,7 @@ func (d *diffCommand) findSide(ctx context.Context, env *task.Env, path string) 
 	files, err := d.app.list(ctx, env, []string{path})
 	for i := 0; i < len(files) && err == nil; i++ {
 		file := diffFile{File: files[i], found: detect.Finding{Text: true}}
-		if !mayBeEmptyText(file.File, len(files)) {
+		if !passesOver(ctx, env, file.File) {
 			file.found, err = file.Format(ctx, env)
 		} else if len(side) > 0 || i < len(files)-1 {
 			continue
@@ -52,7 +52,7 @@ func (s diffSide) hasTables() bool {
 // rows. TSV against a SequenceFile may be a job's text output, which is lines.
 func needCells(a, b diffSide) bool {
 	first, second := a[0].found.Format, b[0].found.Format
-	lines := func(x, y *format.Format) bool { return x == nil || x.Name == "tsv" && y == seq.Format }
+	lines := func(x, y *format.Format) bool { return x == nil || y == nil || x.Name == "tsv" && y == seq.Format }
 	return a.hasTables() || b.hasTables() || first != second && !lines(first, second) && !lines(second, first)
 }
 

@@ -85,7 +85,7 @@ func TestVerifyAndRecoverPublicFiles(tt *testing.T) {
 			t.expect(0, "lost bytes", "recover", path, out)
 			t.expect(0, saved[entry.Name()], "verify", out)
 		case strings.HasSuffix(path, ".rc"):
-			t.expect(1, "RCFile", "verify", path)
+			t.expect(0, ": ok", "verify", path)
 		case strings.HasSuffix(path, ".map"):
 			t.expect(0, "index matches", "verify", path)
 		case strings.HasSuffix(path, ".seq"):

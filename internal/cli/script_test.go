@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -36,6 +37,7 @@ func TestScript(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("VECTORS", testenv.Vectors(t))
 			env.Setenv("REPO", testenv.Root(t))
+			env.Setenv("LONGEST", strings.Repeat("n", 255))
 			return nil
 		},
 	})

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -76,11 +75,10 @@ func (c *verifyCommand) run(ctx context.Context, env *task.Env, args []string) e
 	}
 	workers := cmp.Or(c.workers, env.Workers)
 	env.Workers = min(workers, max(2, workers/len(files)))
-	amongText := sync.OnceValue(func() bool { return holdsOnlyText(ctx, env, files) })
 	var all verdict
 	var failed int64
 	verify := func(ctx context.Context, file detect.File) verdict {
-		if mayBeEmptyText(file, len(files)) && amongText() {
+		if file.IsEmptyText(ctx, env) {
 			return c.verifyOther(ctx, env, file, detect.Finding{Text: true})
 		}
 		return c.verify(ctx, env, file)
@@ -116,18 +114,6 @@ func (c *verifyCommand) run(ctx context.Context, env *task.Env, args []string) e
 		return exit.Reported(exit.Failure)
 	}
 	return fmt.Errorf("%d of %d files failed", failed, len(files))
-}
-
-// holdsOnlyText tells the part of a reducer that had nothing to say from a file
-// that lost all its bytes, by the first part beside it.
-func holdsOnlyText(ctx context.Context, env *task.Env, files []detect.File) bool {
-	for _, file := range files {
-		if file.Size > 0 {
-			found, _ := file.Format(ctx, env) // its own check reports a failure
-			return found.Text
-		}
-	}
-	return true
 }
 
 func (c *verifyCommand) printJSON(file detect.File, v verdict) error {

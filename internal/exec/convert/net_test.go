@@ -57,7 +57,8 @@ type nested struct {
 	Counts map[string]int64
 }
 
-// spelled has what encoding/json, the dialect of a job's JSON Lines, spells in a way of its own.
+// spelled has what encoding/json, the dialect of a job's JSON Lines, spells in a way of its own:
+// bytes, keys that are numbers, and collections that are empty.
 type spelled struct {
 	ID    int32
 	Data  []byte
@@ -77,8 +78,8 @@ func TestEveryWriterAgainstEveryReader(t *testing.T) {
 		{I64: math.MaxInt64, F64: -2.5, Text: " padded ", At: at, Maybe: new("NULL"), Count: new(int64(-7)), Flag: new(true)},
 	})
 	pairAll(t, "nested", false, []nested{
-		{1, inner{"a", new("")}, &inner{"", nil}, []string{"", "x,y"}, [][]int32{{}, {1, 2}}, []inner{{"b", nil}}, map[string]int64{"": 1, "k": -2}},
-		{2, inner{}, nil, []string{}, [][]int32{}, []inner{}, map[string]int64{}},
+		{1, inner{"a", new("")}, &inner{"", nil}, []string{"", "x,y"}, [][]int32{{0}, {1, 2}}, []inner{{"b", nil}}, map[string]int64{"": 1, "k": -2}},
+		{2, inner{}, nil, []string{""}, [][]int32{{3}}, []inner{{}}, map[string]int64{"": 0}},
 	})
 	pairAll(t, "spelled", true, []spelled{
 		{ID: 1, Data: []byte{0xde, 0xad, 0xbe, 0xef}, Maybe: &[]byte{}, Blobs: [][]byte{{}, {0, 1}}, Names: map[int32]string{7: "x"}},

@@ -93,7 +93,14 @@ func (f Flags) Class(side int, name, stored string) (*datum.Class, error) {
 	if name == "" {
 		return nil, nil
 	}
-	return f.Side(side, name, stored).Resolve()
+	return f.Resolve(side, name, stored)
+}
+
+// Resolve finds the layout of a class, which keeps its name even if that is an alias.
+func (f Flags) Resolve(side int, name, stored string) (*datum.Class, error) {
+	s := f.Side(side, name, stored)
+	s.Class = name
+	return s.Resolve()
 }
 
 // ForType returns the class of a layout that a source has worked out. The name may be empty.

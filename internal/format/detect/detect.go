@@ -2,13 +2,12 @@
 package detect
 
 import (
+	"bytes"
 	"bufio"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/marfil/marfil/compress"
@@ -88,7 +87,7 @@ func (f File) Format(ctx context.Context, env *task.Env) (Finding, error) {
 		return Finding{}, err
 	}
 	// Text may start with any letters, such as ORCID, but a header that is cut after SEQ is no text.
-	readable := strings.HasPrefix(http.DetectContentType(head), "text/") && string(head) != "SEQ"
+	readable := strings.HasPrefix(http.DetectContentType(head), "text/") && !strings.HasPrefix("SEQ", string(head))
 	if known := format.ByMagic(head[:min(len(head), format.HeadSize)]); known != nil && !readable {
 		return Finding{Format: known}, nil
 	}
@@ -96,16 +95,7 @@ func (f File) Format(ctx context.Context, env *task.Env) (Finding, error) {
 		return Finding{named, named.Text}, nil
 	}
 	_, compressed := compress.ByExtension(f.Path)
-	if len(head) == 0 { // only its name can tell empty text from a file that has lost its header
-		return Finding{Text: compressed || slices.Contains([]string{".txt", ".text", ".log"}, strings.ToLower(path.Ext(f.Path)))}, nil
-	}
-	return Finding{Text: readable || compressed || isHiveText(head)}, nil
-}
-
-// isHiveText reports text but for the control characters that Hive parts columns with.
-func isHiveText(head []byte) bool {
-	spaced := strings.NewReplacer("\x01", " ", "\x02", " ", "\x03", " ", "\x04", " ").Replace(string(head))
-	return strings.Contains(spaced, "\n") && strings.HasPrefix(http.DetectContentType([]byte(spaced)), "text/")
+	return Finding{Text: compressed || readable || bytes.Contains(head, []byte("\n")) && !bytes.Contains(head, []byte{0})}, nil
 }
 
 // sniffSize is what http.DetectContentType looks at.

@@ -5,15 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/classes"
 	"github.com/marfil/marfil/internal/format/records"
 	"github.com/marfil/marfil/internal/format/seq"
+	"github.com/marfil/marfil/internal/format/taskext"
+	"github.com/marfil/marfil/internal/fs/commit"
+	"github.com/marfil/marfil/internal/fs/listing"
 	"github.com/marfil/marfil/internal/fs/pin"
 	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/seqfile"
+	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )
 
@@ -44,6 +49,28 @@ func DescribesLines(ctx context.Context, env *task.Env) bool {
 // copy leaves those, and they have no format.
 func (f File) IsEmptyPart() bool {
 	return f.Size == 0 && f.Stream == nil && f.Claimant == nil && f.Root != f.Path
+}
+
+// IsEmptyText tells the part of a reducer that had nothing to say from a file that
+// has lost all its bytes, by the parts beside it.
+func (f File) IsEmptyText(ctx context.Context, env *task.Env) bool {
+	if f.Size > 0 || f.Stream != nil || f.Claimant != nil {
+		return false
+	}
+	dir := storage.Dir(f.Path)
+	verdict, _ := taskext.Once(ctx, "holds text "+dir, func() ([]byte, error) {
+		entries, err := env.FS.List(ctx, dir)
+		finished := false
+		for _, entry := range entries {
+			finished = finished || storage.Base(entry.Path) == commit.Marker
+			if !entry.Dir && entry.Size > 0 && !listing.IsHidden(entry.Path) {
+				found, err := File{File: format.File{Info: entry}}.Format(ctx, env)
+				return strconv.AppendBool(nil, found.Text), err
+			}
+		}
+		return strconv.AppendBool(nil, finished), err
+	})
+	return string(verdict) == "true"
 }
 
 // OpenText opens a file of text, decompressed as its extension says.

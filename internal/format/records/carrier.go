@@ -38,6 +38,7 @@ func newCarrier(r *Route, bytesAsText bool) *carrier {
 	c := &carrier{route: r, encode: r.Sink.NewEncoder(), casts: make([]column.Cast, len(r.table))}
 	for index := range c.sides {
 		c.sides[index] = newSide(index, r.from.Classes[index], bytesAsText)
+		c.sides[index].readable = r.from.To.Text
 		if c.own[index], c.to[index] = c.sides[index], c.sides[index]; r.table != nil {
 			c.to[index] = newSide(index, r.To.Classes[index], bytesAsText)
 		}
@@ -141,6 +142,10 @@ func (c *carrier) fetch(index int, b *format.Batch) error {
 		}
 	}
 	c.own[index].setVector(b.Len(), whole)
+	if whole.Storage == column.JSON {
+		_, err := c.own[index].rows() // nothing has checked that text yet
+		return err
+	}
 	return nil
 }
 

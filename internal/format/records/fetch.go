@@ -35,7 +35,9 @@ func (w *wants) add(h *format.Header, folders []format.PartitionValue, index int
 	}
 	if !ok {
 		slot, w.slots[index] = len(w.list), len(w.list)
-		w.list = append(w.list, format.Wanted{Index: index, Type: to})
+		if w.list = append(w.list, format.Wanted{Index: index, Type: to}); h.Columns[index].Type.Logical().Kind == shape.Text && column.StorageOf(to) == column.JSON {
+			w.list[slot].Type = optionalText // it may be {"$hex": ...} of what no schema describes
+		}
 	}
 	return origin{name: h.Columns[index].Name, to: to, slot: slot}
 }

@@ -14,6 +14,8 @@ type side struct {
 	coder  *datum.Coder
 	decode column.Decoder
 	encode column.Encoder
+	// readable says that the values go to a table of text.
+	readable bool
 	// adjust, if set, changes what was decoded.
 	adjust func(*column.Vector)
 
@@ -107,7 +109,9 @@ func (s *side) decodeAll(form int) error {
 	if err != nil {
 		return err
 	}
-	if s.decode == nil {
+	if s.decode == nil && s.readable {
+		s.decode = column.NewReadableDecoder(s.class, s.coder)
+	} else if s.decode == nil {
 		s.decode = column.NewDecoder(s.class, s.coder)
 	}
 	if s.decoded[form] == nil {

@@ -32,14 +32,14 @@ type span struct {
 // retrySize keeps a batch of many bad records from being copied for each.
 const retrySize = 64
 
-// Refusal is a record that could be read, but not passed on.
+// Refusal is a record that could not be passed on.
 type Refusal struct {
 	*task.BadRecord
 	place string
 }
 
 // Error names the file, the place and the cause.
-func (r Refusal) Error() string { return fmt.Sprintf("%s: %s: %v", r.Path, r.place, r.Err) }
+func (r Refusal) Error() string { return fmt.Sprintf("%s: %s%v", r.Path, r.place, r.Err) }
 
 // Unwrap returns the record, which a job may skip.
 func (r Refusal) Unwrap() error { return r.BadRecord }
@@ -50,8 +50,11 @@ func (s *sifter) next(step func(b *format.Batch, start int) error) error {
 	for {
 		if len(s.pending) == 0 {
 			if err := s.err; err != nil {
-				if errors.As(err, new(*task.BadRecord)) {
-					s.err = nil
+				if bad, ok := errors.AsType[*task.BadRecord](err); ok {
+					// The place of a line or a row says more than its offset.
+					if s.err = nil; strings.HasPrefix(bad.Err.Error(), "line ") || strings.HasPrefix(bad.Err.Error(), "row ") {
+						return Refusal{BadRecord: bad}
+					}
 				}
 				return err
 			}
@@ -91,7 +94,7 @@ func (s *sifter) ended() bool { return len(s.pending) == 0 && s.err == io.EOF }
 
 func (s *sifter) refuse(row int, cause error) error {
 	bad := &task.BadRecord{Path: s.file.Name(), Offset: s.batch.Offsets[row], Content: show(s.batch, row), Err: cause}
-	return Refusal{bad, s.piece.Place(row)}
+	return Refusal{bad, s.piece.Place(row) + ": "}
 }
 
 func plainPrinter(v *column.Vector) column.Printer {

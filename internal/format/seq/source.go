@@ -88,16 +88,12 @@ func open(ctx context.Context, env *task.Env, file format.File) (format.Source, 
 }
 
 func (s *Source) findClass(env *task.Env, flags classes.Flags, side int, name string) error {
-	class, err := flags.Side(side, name, s.header.Metadata[format.SchemaMetadata[side]]).Resolve()
+	class, err := flags.Resolve(side, name, s.header.Metadata[format.SchemaMetadata[side]])
 	if err != nil {
 		return err
 	}
 	if flag := schemaflags.Options[side]; !class.Known() && env.Conf.String(flag.Property, "") != "" {
 		return fmt.Errorf("--%s %s has no layout for class %s", flag.Flag, env.Conf.String(flag.Property, ""), name)
-	}
-	if class.Name != name { // an alias, which a copy keeps
-		aliased, _ := datum.Resolve(name, class.Stored(), nil)
-		aliased.Limits, class = class.Limits, aliased
 	}
 	if s.header.Classes[side] = class; flags.Names[side] != "" && flags.Names[side] != name {
 		s.header.Classes[side], s.renames[side], err = rename(class, flags.Names[side])

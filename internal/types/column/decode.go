@@ -41,6 +41,22 @@ func NewDecoder(class *datum.Class, coder *datum.Coder) Decoder {
 	}
 }
 
+// NewReadableDecoder is NewDecoder for a table that people read. Its JSON has the
+// plain form wherever there is one, also if that would not give the same bytes back.
+func NewReadableDecoder(class *datum.Class, coder *datum.Coder) Decoder {
+	exact := NewDecoder(class, coder)
+	return func(v *Vector, data []byte) error {
+		if v.Storage == JSON {
+			rows := v.Len()
+			if value, err := coder.Decode(data); err == nil && v.Append(coder, value) == nil {
+				return nil
+			}
+			v.Truncate(rows)
+		}
+		return exact(v, data)
+	}
+}
+
 // decodeJSON keeps a value that JSON has no plain form for as {"$hex": ...}.
 func decodeJSON(coder *datum.Coder, v *Vector, data []byte) (err error) {
 	start := len(v.Data)
