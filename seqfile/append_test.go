@@ -141,3 +141,15 @@ func appendRecords(t *testing.T, path string, options seqfile.WriterOptions, rec
 	}
 	return w.Close()
 }
+
+func TestAppendToTheLongestName(t *testing.T) {
+	path := filepath.Join(t.TempDir(), strings.Repeat("n", 255))
+	for range 2 {
+		w, err := seqfile.Append[string, string](t.Context(), path, seqfile.WriterOptions{})
+		check(t, err)
+		check(t, errors.Join(w.Write("k", "v"), w.Close()))
+	}
+	if got := rest(open(t, readFile(t, path))); len(got) != 2 {
+		t.Errorf("got %q", got)
+	}
+}

@@ -72,7 +72,11 @@ func closeFile(file io.Closer, err error) error {
 // removeChecksums deletes the .crc file that Hadoop keeps beside a local file.
 // Hadoop does without one, but fails on one that is stale.
 func removeChecksums(ctx context.Context, fsys storage.FileSystem, path string) error {
-	crc := storage.Join(storage.Dir(path), "."+storage.Base(path)+".crc")
+	name, possible := fsext.ChecksumName(storage.Base(path))
+	if !possible {
+		return nil
+	}
+	crc := storage.Join(storage.Dir(path), name)
 	if _, err := fsys.Stat(ctx, crc); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	} else if err != nil {

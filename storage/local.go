@@ -61,7 +61,8 @@ func (local) Append(_ context.Context, path string) (io.WriteCloser, error) {
 	}
 	// Hadoop refuses a file that no longer matches its checksum companion.
 	dir, base := filepath.Split(name)
-	if err := osfile.RemoveAll(dir + "." + base + ".crc"); err != nil {
+	crc, _ := fsext.ChecksumName(base) // RemoveAll takes a name that is too long
+	if err := osfile.RemoveAll(dir + crc); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return localWriter{f}, nil

@@ -11,7 +11,7 @@ import (
 var javaOnly = strings.Fields(strings.ToLower(`
 	socketTimeout tcpKeepAlive prepareThreshold preparedStatementCacheQueries defaultRowFetchSize reWriteBatchedInserts
 	stringtype binaryTransfer preferQueryMode assumeMinServerVersion loggerLevel logUnclosedConnections loadBalanceHosts
-	autosave charSet useUnicode characterEncoding characterSetResults serverTimezone connectionTimeZone useTimezone
+	autosave useUnicode characterEncoding characterSetResults serverTimezone connectionTimeZone useTimezone
 	useLegacyDatetimeCode useJDBCCompliantTimezoneShift zeroDateTimeBehavior tinyInt1isBit yearIsDateType autoReconnect
 	failOverReadOnly maxReconnects rewriteBatchedStatements useCursorFetch defaultFetchSize useServerPrepStmts cachePrepStmts
 	prepStmtCacheSize prepStmtCacheSqlLimit allowMultiQueries allowPublicKeyRetrieval createDatabaseIfNotExist
@@ -54,6 +54,7 @@ func (p parameters) fromJDBC(d *dialect) {
 }
 
 func (p parameters) fromPostgresJDBC() {
+	p.take("charSet") // which MySQL's Go driver has too
 	p.offer("search_path", p.take("currentSchema"))
 	p.offer("application_name", p.take("ApplicationName"))
 	p.offer("connect_timeout", cmp.Or(p.take("connectTimeout"), p.take("loginTimeout")))
@@ -70,7 +71,7 @@ func (p parameters) fromPostgresJDBC() {
 	}
 }
 
-// mysqlTLS maps the values of sslMode, in MySQL's and MariaDB's drivers, and of useSSL.
+// mysqlTLS maps the values of sslMode, in MySQL's and MariaDB's drivers.
 var mysqlTLS = map[string]string{
 	"disabled": "false", "disable": "false", "preferred": "preferred", "required": "skip-verify", "trust": "skip-verify",
 	"verify_ca": "true", "verify-ca": "true", "verify_identity": "true", "verify-full": "true",

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/marfil/marfil/internal/fs/fsext"
 	"github.com/marfil/marfil/internal/fs/scratch"
 )
 
@@ -100,6 +101,9 @@ func (t *Target) inspect(ctx context.Context) (*Stage, error) {
 	}
 	if len(s.names) == 0 {
 		return nil, errors.New("the records have no fields to write")
+	}
+	if most := fsext.MaxName - len("-journal"); len(filepath.Base(t.file)) > most {
+		return nil, fmt.Errorf("SQLite writes a journal beside its file, whose name can therefore have at most %d bytes", most)
 	}
 	conn, err := t.connect(ctx, mayWrite)
 	if t.dialect == sqlite && errors.Is(err, fs.ErrNotExist) {

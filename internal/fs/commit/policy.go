@@ -144,8 +144,9 @@ func exists(ctx context.Context, fsys storage.FileSystem, path string) (bool, er
 // removeChecksum deletes the companion that Hadoop keeps beside a local file,
 // since it refuses a file that does not match.
 func (t *target) removeChecksum(ctx context.Context) error {
-	if t.isDir || !fsext.IsLocal(t.path) {
+	crc, possible := fsext.ChecksumName(storage.Base(t.path))
+	if t.isDir || !fsext.IsLocal(t.path) || !possible {
 		return nil
 	}
-	return storage.Remove(ctx, t.fsys, storage.Join(storage.Dir(t.path), "."+storage.Base(t.path)+".crc"))
+	return storage.Remove(ctx, t.fsys, storage.Join(storage.Dir(t.path), crc))
 }

@@ -54,14 +54,14 @@ func Open(ctx context.Context, fsys storage.FileSystem, path, version string) (i
 		return file, err
 	}
 	version, mark, _ := strings.Cut(version, markSeparator)
+	_, ours := fsext.ParseVersion(version)
 	guarded := file
-	switch file := file.(type) {
-	case *os.File:
-		guarded, err = watch(file, version, mark)
-	case fsext.Snapshot:
-		err = compare(version, file.Version())
-	default:
-		polled := &polledFile{guarded, ctx, fsys, path, version}
+	if local, ok := file.(*os.File); ok && ours {
+		guarded, err = watch(local, version, mark)
+	} else if snapshot, ok := file.(fsext.Snapshot); ok {
+		err = compare(version, snapshot.Version())
+	} else {
+		polled := &polledFile{file, ctx, fsys, path, version}
 		guarded, err = polled, polled.check()
 	}
 	if err != nil {

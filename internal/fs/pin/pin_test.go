@@ -110,3 +110,22 @@ func TestOtherFileSystemsAreAskedAtTheEnd(t *testing.T) {
 	st.WantError(t, err, pin.ErrChanged)
 	st.WantError(t, file.Close(), pin.ErrChanged)
 }
+
+// numbered opens local files, but has versions of its own.
+type numbered struct {
+	storage.FileSystem
+	version string
+}
+
+func (n numbered) Stat(context.Context, string) (storage.Info, error) {
+	return storage.Info{Version: n.version}, nil
+}
+
+func TestAnotherMakersVersions(t *testing.T) {
+	path, _ := listed(t)
+	file, err := pin.Open(t.Context(), numbered{storage.Default(), "1"}, path, "1")
+	st.Must(t, err)
+	st.Must(t, file.Close())
+	_, err = pin.Open(t.Context(), numbered{storage.Default(), "2"}, path, "1")
+	st.WantError(t, err, pin.ErrChanged)
+}
