@@ -15,7 +15,9 @@ func init() {
 		func(c *Coder, t *shape.Type, v *Value) { c.writeInt(t.Form.Wire.Kind, c.symbolNumber(t, v)) },
 	}
 	codecs[shape.CodecOffset] = codec{
-		func(c *Coder, t *shape.Type, v *Value) { v.Int = wrap(t.View.Kind, c.readInt(t.View.Kind)+t.Form.Offset) },
+		func(c *Coder, t *shape.Type, v *Value) {
+			v.Int = wrap(t.View.Kind, c.readInt(t.View.Kind)+t.Form.Offset)
+		},
 		func(c *Coder, t *shape.Type, v *Value) {
 			c.writeInt(t.View.Kind, wrap(t.View.Kind, c.inRange(t.View.Kind, v.Int)-t.Form.Offset))
 		},

@@ -1,6 +1,10 @@
 package datum
 
-import "github.com/marfil/marfil/internal/types/shape"
+import (
+	"bytes"
+
+	"github.com/marfil/marfil/internal/types/shape"
+)
 
 // A payload is a run of bytes in another encoding than Hadoop's.
 
@@ -25,6 +29,7 @@ func init() {
 		func(c *Coder, t *shape.Type, v *Value) { c.writeJSON(t.View, v) })
 	codecs[shape.CodecProtobuf] = payload((*Coder).readProto, (*Coder).writeProto)
 	codecs[shape.CodecThrift] = payload((*Coder).readThrift, (*Coder).writeThrift)
+	codecs[shape.CodecAvro] = codec{(*Coder).readAvro, (*Coder).writeAvro}
 }
 
 // payload puts the type's length in front of what read and write handle.
@@ -66,4 +71,64 @@ func (c *Coder) absentFields(t *shape.Type, v *Value) []Value {
 	}
 	v.Null = false
 	return fields
+}
+
+// Avro reads and writes the values of one Avro schema. It is for one goroutine.
+type Avro interface {
+	// Decode reads the value that data starts with, which lasts until the next call.
+	Decode(data []byte, v *Value) (size int, err error)
+	Encode(dst []byte, v *Value) ([]byte, error)
+}
+
+// NewAvro is set together with shape.AvroView.
+var NewAvro func(schema string, limits Limits) (Avro, error)
+
+// avroOf returns nil after a fault.
+func (c *Coder) avroOf(t *shape.Type) Avro {
+	if c.avro == nil {
+		c.avro = map[*shape.Type]Avro{}
+	}
+	if c.avro[t] == nil {
+		avro, err := NewAvro(t.Form.Text, c.limits)
+		if err != nil {
+			c.failf("%w", err)
+			return nil
+		}
+		c.avro[t] = avro
+	}
+	return c.avro[t]
+}
+
+func (c *Coder) readAvro(t *shape.Type, v *Value) {
+	avro := c.avroOf(t)
+	if c.err != nil {
+		return
+	}
+	size, err := avro.Decode(c.data[c.pos:], v)
+	if err != nil {
+		c.failAt(c.pos+size, "%w", err)
+	} else if c.pos += size; t != c.class.Type {
+		c.detach(v) // the record may hold another
+	}
+}
+
+func (c *Coder) detach(v *Value) {
+	items := v.Items
+	v.Bytes, v.Items = bytes.Clone(v.Bytes), c.items(len(items))
+	for i := range copy(v.Items, items) {
+		c.detach(&v.Items[i])
+	}
+}
+
+func (c *Coder) writeAvro(t *shape.Type, v *Value) {
+	avro := c.avroOf(t)
+	if c.err != nil {
+		return
+	}
+	out, err := avro.Encode(c.out, v)
+	if err != nil {
+		c.failf("%w", err)
+		return
+	}
+	c.out = out
 }

@@ -231,6 +231,6 @@ func (c *Coder) writeFlagged(t *shape.Type, v *Value) {
 // need not give back.
 func isLoose(t *shape.Type) bool {
 	return t.ContainsForm(func(t *shape.Type) bool {
-		return slices.Contains([]string{shape.CodecGzip, shape.CodecJSON, shape.CodecProtobuf, shape.CodecThrift}, t.Codec)
+		return slices.Contains([]string{shape.CodecGzip, shape.CodecJSON, shape.CodecProtobuf, shape.CodecThrift, shape.CodecAvro}, t.Codec)
 	})
 }

@@ -147,6 +147,7 @@ type Coder struct {
 	arena    []byte
 	classes  map[string]*dynamicClass
 	records  []openRecord
+	avro     map[*shape.Type]Avro
 
 	timeLayout int
 }

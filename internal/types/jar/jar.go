@@ -121,3 +121,10 @@ func (s *session) isWritable(class string) bool {
 	method, outside := s.method(class, "readFields", readFieldsDesc)
 	return s.find(class) != nil && (method != nil || hadoopLayouts[outside] != nil || outside == genericWritable)
 }
+
+// Has reports whether a class is in the jars, or is one of Hadoop's that need none.
+func (s *Set) Has(class string) bool {
+	defer s.begin()()
+	name := slashed(class)
+	return hadoopLayouts[name] != nil || walk(s.path.sources, func(in *source) bool { return in.files[name] != nil })
+}

@@ -5,6 +5,8 @@ package seqclass
 import (
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/internal/types/shape"
@@ -18,6 +20,19 @@ type Converter = datum.Converter
 type Given struct {
 	Key, Value                    *shape.Schema
 	MaxDepth, MaxDecompressedSize int
+	// Finder may be nil.
+	Finder Finder
+}
+
+// Finder works out layouts from jars and message definitions. It must be
+// comparable, and may be used concurrently.
+type Finder interface {
+	// Payload returns the schema of the messages inside a class, or nil if none is given.
+	Payload(class string) (*shape.Schema, error)
+	// Class returns the schema of a class in a header, or nil to leave it as it is built in.
+	Class(class string) (*shape.Schema, error)
+	// Member is as datum.Class.Find.
+	Member(class string) (*shape.Type, error)
 }
 
 // Side is what is known of a file's keys, or of its values. It is comparable.
@@ -29,13 +44,34 @@ type Side struct {
 	// Override is the user's schema, or nil.
 	Override *shape.Schema
 	Limits   datum.Limits
+
+	finder Finder
+	// carries marks the side that a payload's definition is about.
+	carries bool
+	// avro is the header's Avro schema, or "".
+	avro string
 }
 
 // Sides joins what a header says to what is given.
 func (g Given) Sides(keyClass, valueClass string, metadata map[string]string) (key, value Side) {
 	limits := datum.Limits{Depth: g.MaxDepth, Size: g.MaxDecompressedSize}
-	return Side{"key", fullName(keyClass), metadata[datum.KeyMetadata], g.Key, limits},
-		Side{"value", fullName(valueClass), metadata[datum.ValueMetadata], g.Value, limits}
+	key = Side{Name: "key", Class: fullName(keyClass), Stored: metadata[datum.KeyMetadata], Override: g.Key}
+	value = Side{Name: "value", Class: fullName(valueClass), Stored: metadata[datum.ValueMetadata], Override: g.Value}
+	value.carries = CanCarry(value.Class) || !CanCarry(key.Class)
+	key.carries = !value.carries
+	for _, s := range []*Side{&key, &value} {
+		if s.Limits, s.finder = limits, g.Finder; strings.HasPrefix(s.Class, "org.apache.avro.mapred.Avro") && shape.AvroView != nil {
+			s.avro = metadata["avro."+s.Name+".schema"]
+		}
+	}
+	return key, value
+}
+
+// CanCarry reports whether a class may be a length and then a message, as BytesWritable,
+// Text and Elephant Bird's wrappers are.
+func CanCarry(class string) bool {
+	t, builtin := shape.Builtin(class)
+	return !builtin && class != "" || builtin && (t.Kind == shape.Text || t.Kind == shape.Bytes && t.Len.Prefix == shape.I32)
 }
 
 // Same reports whether two names are one class, aliases included.
@@ -48,22 +84,62 @@ func fullName(class string) string {
 	return class
 }
 
-// Described reports whether the user's schema has a layout for the class.
+// Described reports whether what the user gave has a layout for the class.
 func (s Side) Described() bool {
+	found, _ := s.find()
+	return s.overridden() || found != nil && s.avro == ""
+}
+
+func (s Side) overridden() bool {
 	_, bound := s.Override.Lookup(s.Class)
 	return bound || s.Override != nil && s.Override.Root() != nil
 }
 
+// find returns the schema that a payload's definition, Avro's header or a jar gives.
+// A stored schema goes before a jar, which may hold a later version of the class.
+func (s Side) find() (*shape.Schema, error) {
+	if s.overridden() || s.Class == "" {
+		return nil, nil
+	}
+	if s.finder != nil && s.carries && s.avro == "" {
+		if found, err := s.finder.Payload(s.Class); found != nil || err != nil {
+			return found, err
+		}
+	}
+	switch {
+	case s.Stored != "":
+	case s.avro != "":
+		t, err := shape.Avro(s.avro)
+		if err != nil {
+			return nil, err
+		}
+		return shape.New(t), nil
+	case s.finder != nil:
+		return s.finder.Class(s.Class)
+	}
+	return nil, nil
+}
+
 // HasSchema reports whether the file or the user describes the class.
-func (s Side) HasSchema() bool { return s.Stored != "" || s.Described() }
+func (s Side) HasSchema() bool { return s.Stored != "" || s.avro != "" || s.Described() }
 
 // Resolve finds the class's layout.
 func (s Side) Resolve() (*datum.Class, error) {
-	class, err := datum.Resolve(s.Class, s.Stored, s.Override)
+	given, err := s.find()
+	if err != nil {
+		return nil, s.wrap(err)
+	} else if given == nil {
+		given = s.Override
+	} else {
+		given = shape.New(given.Root(), slices.Concat(s.Override.Bindings(), given.Bindings())...)
+	}
+	class, err := datum.Resolve(s.Class, s.Stored, given)
 	if err != nil {
 		return nil, s.wrap(err)
 	}
-	class.Limits = s.Limits
+	if class.Limits = s.Limits; s.finder != nil {
+		class.Find = s.finder.Member
+	}
 	return class, nil
 }
 
@@ -117,6 +193,9 @@ func (s Side) hasBuiltinFields() bool {
 func (s Side) sameClassAs(d *writable.Descriptor) error {
 	if Same(s.Class, d.Class) {
 		return nil
+	}
+	if _, err := s.find(); err != nil {
+		return s.wrap(err)
 	}
 	advice := ""
 	if _, builtIn := writable.ForClass(s.Class); !builtIn {

@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +24,7 @@ const (
 	CodecJSON     = "json"
 	CodecProtobuf = "protobuf"
 	CodecThrift   = "thrift"
+	CodecAvro     = "avro"
 )
 
 // Form says how a Decoder's bytes make the values of its View. A View never
@@ -39,6 +39,8 @@ type Form struct {
 	Offset int64
 	// Numbers identify the fields of a protobuf or Thrift message.
 	Numbers []int64
+	// Text is an Avro schema.
+	Text string
 }
 
 // Refusal fails the values for which a condition holds.
@@ -237,6 +239,8 @@ func (p *parser) form(keyword string) *Type {
 		return formed(keyword, listOf(p.view(elem)), Form{Wire: elem})
 	case CodecRepeat:
 		return p.repeat()
+	case CodecAvro:
+		return p.avro()
 	case CodecGzip, CodecJSON, CodecProtobuf, CodecThrift:
 		return p.apart(func() *Type { return p.payload(keyword) })
 	}
@@ -319,38 +323,4 @@ func (p *parser) repeat() *Type {
 	p.scopes, s.referred = p.scopes[:len(p.scopes)-1], true
 	elem := p.record(s)
 	return formed(CodecRepeat, listOf(elem.View), Form{Wire: elem, Expr: until})
-}
-
-// payload reads a type whose bytes, after their length, are in another encoding.
-func (p *parser) payload(codec string) *Type {
-	var form Form
-	at := p.token
-	p.expect("(")
-	length := p.length()
-	if codec == CodecGzip || codec == CodecJSON {
-		p.expect(",")
-		form.Wire = p.typ()
-		p.expect(")")
-	} else {
-		p.expect(")")
-		p.expect("{")
-		s := p.members(&scope{numbered: true})
-		if p.expect("}"); s.referred || s.refusals != nil {
-			p.failf(at, "the fields of a message cannot depend on each other")
-		}
-		form.Wire, form.Numbers = s.wire, s.numbers
-	}
-	t := formed(codec, p.view(form.Wire), form)
-	t.Len = length
-	return t
-}
-
-func (p *parser) fieldNumber(s *scope) {
-	p.expect("=")
-	at := p.token
-	n := int64(p.number("a field's number", math.MinInt16, 1<<29-1))
-	if slices.Contains(s.numbers, n) {
-		p.failf(at, "the field number %d is taken", n)
-	}
-	s.numbers = append(s.numbers, n)
 }

@@ -69,6 +69,9 @@ func (p *printer) nameTypes(roots []*Type) []*Type {
 	var named []*Type
 	seen, taken := map[*Type]bool{}, map[string]bool{}
 	for _, root := range roots {
+		if root.Codec == CodecAvro && root.Name == "" { // its own text declares its types
+			continue
+		}
 		root.walk(seen, func(t *Type) {
 			if t.Name == "" {
 				return

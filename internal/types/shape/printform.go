@@ -27,6 +27,8 @@ func (p printer) form(t *Type) string {
 		return fmt.Sprintf("enum(%s){%s}", f.Wire.Kind, symbols(f.Symbols))
 	case CodecOffset:
 		return fmt.Sprintf("offset(%s,%d)", f.Wire.Kind, f.Offset)
+	case CodecAvro:
+		return fmt.Sprintf("avro(%q)", f.Text)
 	case CodecGzip, CodecJSON:
 		return fmt.Sprintf("%s(%s,%s)", t.Codec, t.Len, p.typ(f.Wire))
 	case CodecProtobuf, CodecThrift:
