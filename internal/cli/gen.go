@@ -16,16 +16,18 @@ import (
 	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/internal/types/gen"
-	"github.com/marfil/marfil/internal/types/shape"
+	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
+	"github.com/marfil/marfil/task"
 )
 
 func init() { commands = append(commands, newGenCommand) }
 
 type genCommand struct {
 	*App
-	schemas              schemaFlags
+	flags                readFlags
+	given                seqclass.Given
 	commit               commit.Options
 	java                 bool
 	pkg, out             string
@@ -39,18 +41,21 @@ func newGenCommand(a *App) *cobra.Command {
 		Short: "Write the Go types, or the Java classes, for a SequenceFile or a schema",
 		Long: `Print Go types for the keys and values of a SequenceFile, ready for
 input.Seq[Key, Value]. The layout of a class comes from the schema flags, from the
-file's header, or from what is built in. FILE may also be a schema file, or be
-left out if the flags give the schemas.
+file's header, from --jar, or from what is built in. FILE may also be a schema
+file, or be left out if the flags give the schemas.
 
 With --java, print a Writable class instead, so that Java jobs can read the
 structs that Go jobs write.`,
 		Example: `  marfil gen --value-schema name:text,age:i32 people.seq > types.go
+  marfil gen --jar app.jar --value-class com.example.Order
   marfil gen --java --out src/main/java totals/
   marfil gen --java --value-schema name:text,age:i32 --value-class com.example.Person`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withEnv(cmd.Context(), &c.flags, func(ctx context.Context, env *task.Env) error { return c.run(ctx, env, args) })
+		},
 	}
-	c.schemas.register(cmd)
+	c.flags.define(cmd, schemaflags.Options...)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.java, "java", false, "write Java classes")
 	flags.StringVar(&c.pkg, "package", "main", "the Go file's package")
@@ -61,19 +66,24 @@ structs that Go jobs write.`,
 	return cmd
 }
 
-func (c *genCommand) run(ctx context.Context, args []string) error {
+func (c *genCommand) run(ctx context.Context, env *task.Env, args []string) (err error) {
 	switch {
 	case !token.IsIdentifier(c.pkg):
 		return exit.Usagef("--package %q is not a Go package name; name a Java class with --key-class or --value-class", c.pkg)
 	case c.out != "" && !c.java:
 		return exit.Usagef("--out is for --java; Go types go to standard output")
 	}
-	if err := c.schemas.load(ctx, c.App); err != nil {
+	if c.given, err = schemaflags.Given(ctx, env); err != nil {
 		return err
 	}
 	classes, err := c.classes(ctx, args)
 	if err != nil {
 		return err
+	}
+	for _, class := range classes {
+		for _, doubt := range schemaflags.Doubts(c.given, class.Name, class.Type) {
+			env.Warnf("%s; if this is a key, write that method by hand", doubt)
+		}
 	}
 	if c.java {
 		return c.writeJava(ctx, classes)
@@ -96,9 +106,9 @@ func (c *genCommand) classes(ctx context.Context, args []string) ([]gen.Class, e
 	path := files[0].Path
 	r, err := c.openSeq(ctx, path, seqfile.ReaderOptions{})
 	var foreign *seqfile.ForeignError
-	if errors.As(err, &foreign) && path != stdinPath && c.schemas.value == nil && (foreign.Kind == "text" || foreign.Kind == "unknown") {
+	if errors.As(err, &foreign) && path != stdinPath && c.given.Value == nil && (foreign.Kind == "text" || foreign.Kind == "unknown") {
 		var notSchema error
-		if _, c.schemas.value, notSchema = (&schemaflags.Flags{Value: path}).Load(ctx, c.FS); notSchema != nil {
+		if c.given.Value, notSchema = schemaflags.Load(ctx, c.FS, "--value-schema", path); notSchema != nil {
 			return nil, fmt.Errorf("%w; nor is it a schema: %s", err, notSchema.Error())
 		}
 		return c.classesOfSchemas()
@@ -114,13 +124,15 @@ func (c *genCommand) classes(ctx context.Context, args []string) ([]gen.Class, e
 }
 
 func (c *genCommand) classesOfHeader(h seqfile.Header) ([]gen.Class, error) {
-	key, value, err := c.schemas.resolve(h.KeyClass, h.ValueClass, h.Metadata)
-	if err != nil {
+	keySide, valueSide := c.given.Sides(h.KeyClass, h.ValueClass, h.Metadata)
+	key, keyErr := keySide.Resolve()
+	value, valueErr := valueSide.Resolve()
+	if err := cmp.Or(keyErr, valueErr); err != nil {
 		return nil, err
 	}
 	for i, k := range []*datum.Class{key, value} {
 		if !k.Known() {
-			return nil, fmt.Errorf("the layout of class %s is unknown: give it with --%s-schema, which marfil guess can suggest",
+			return nil, fmt.Errorf("the layout of class %s is unknown: give it with --%s-schema, which marfil guess can suggest, or give --jar",
 				k.Name, []string{"key", "value"}[i])
 		}
 	}
@@ -132,7 +144,7 @@ func (c *genCommand) classesOfHeader(h seqfile.Header) ([]gen.Class, error) {
 
 // withBoundClasses adds the other classes that the schema flags declare.
 func (c *genCommand) withBoundClasses(classes []gen.Class) []gen.Class {
-	for _, b := range slices.Concat(c.schemas.key.Bindings(), c.schemas.value.Bindings()) {
+	for _, b := range slices.Concat(c.given.Key.Bindings(), c.given.Value.Bindings()) {
 		if !slices.ContainsFunc(classes, func(have gen.Class) bool { return slices.Contains(b.Classes, have.Name) }) {
 			classes = append(classes, gen.Class{Name: b.Classes[0], Type: b.Type})
 		}
@@ -142,11 +154,15 @@ func (c *genCommand) withBoundClasses(classes []gen.Class) []gen.Class {
 
 // classesOfSchemas returns the classes that the flags describe, with no file.
 func (c *genCommand) classesOfSchemas() (classes []gen.Class, err error) {
+	key, value := c.given.Sides(cmp.Or(c.keyClass, "marfil.Key"), cmp.Or(c.valueClass, "marfil.Value"), nil)
 	for _, side := range []struct {
 		role, class string
-		schema      *shape.Schema
-	}{{"Key", c.keyClass, c.schemas.key}, {"Value", c.valueClass, c.schemas.value}} {
-		k, err := datum.Resolve(cmp.Or(side.class, "marfil."+side.role), "", side.schema)
+		seqclass.Side
+	}{{"Key", c.keyClass, key}, {"Value", c.valueClass, value}} {
+		if side.class == "" && !side.Described() {
+			continue
+		}
+		k, err := side.Resolve()
 		if err != nil {
 			return nil, err
 		}
@@ -157,7 +173,7 @@ func (c *genCommand) classesOfSchemas() (classes []gen.Class, err error) {
 		}
 	}
 	if classes = c.withBoundClasses(classes); len(classes) == 0 {
-		return nil, exit.Usagef("name a SequenceFile or a schema file, or give --key-schema, --value-schema or --schema")
+		return nil, exit.Usagef("name a SequenceFile or a schema file, or give --key-schema, --value-schema or --schema, or --jar with --key-class or --value-class")
 	}
 	return classes, nil
 }

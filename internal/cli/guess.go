@@ -7,15 +7,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/marfil/marfil/internal/conf/exit"
+	"github.com/marfil/marfil/internal/conf/schemaflags"
 	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/internal/types/guess"
+	"github.com/marfil/marfil/internal/types/seqclass"
 	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/seqfile"
+	"github.com/marfil/marfil/task"
 )
 
 func init() { commands = append(commands, newGuessCommand) }
@@ -43,6 +47,9 @@ type guessSide struct {
 	// class is unknown if nothing fits.
 	class   *datum.Class
 	guessed bool
+	// derived is set if the layout is from a jar or a definition, and members holds the classes that the sample names.
+	derived bool
+	members []shape.Binding
 	doubts  []string
 }
 
@@ -55,18 +62,24 @@ func newGuessCommand(a *App) *cobra.Command {
 Print it, a few decoded rows, and what the bytes leave open. The schema suits
 --key-schema or --value-schema; rename its fields as you see fit.
 
+With --jar, --proto or --thrift, print the schema that they give instead, once the
+sample has been found to fit it.
+
 The exit status is 1 if nothing fits.`,
-		Example: "  marfil guess people.seq\n  marfil guess --json --sample 100000 output/",
+		Example: "  marfil guess people.seq\n  marfil guess --jar app.jar orders.seq\n  marfil guess --json --sample 100000 output/",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withEnv(cmd.Context(), &c.limits.readFlags, func(ctx context.Context, env *task.Env) error { return c.run(ctx, env, args[0]) })
+		},
 	}
+	c.limits.define(cmd, schemaflags.Deriving...)
 	c.limits.register(cmd)
 	cmd.Flags().BoolVar(&c.json, "json", false, `print {"key_schema", "value_schema"}, and the rest on standard error`)
 	cmd.Flags().IntVar(&c.sample, "sample", 10000, "how many records to look at, from the start")
 	return cmd
 }
 
-func (c *guessCommand) run(ctx context.Context, arg string) error {
+func (c *guessCommand) run(ctx context.Context, env *task.Env, arg string) error {
 	if c.sample < 1 {
 		return exit.Usagef("--sample must be at least 1")
 	}
@@ -75,12 +88,12 @@ func (c *guessCommand) run(ctx context.Context, arg string) error {
 	if damage != nil && len(c.key.records) == 0 {
 		return damage
 	}
-	var err error
-	schemas := schemaFlags{limits: c.limits.valueLimits()}
-	if c.key.class, c.value.class, err = schemas.resolve(header.KeyClass, header.ValueClass, header.Metadata); err != nil {
-		return fmt.Errorf("%s: %w", displayName(arg), err)
+	given, err := schemaflags.Given(ctx, env)
+	if err != nil {
+		return err
 	}
-	failure := errors.Join(c.key.guess(), c.value.guess())
+	key, value := given.Sides(header.KeyClass, header.ValueClass, header.Metadata)
+	failure := errors.Join(c.key.find(key), c.value.find(value))
 	if err := c.print(); err != nil {
 		return err
 	}
@@ -133,10 +146,44 @@ func (c *guessCommand) readRecords(r *seqfile.RawReader, room *int) error {
 	return nil
 }
 
-func (s *guessSide) guess() error {
-	if s.class.Known() {
-		return nil
+// find leaves the class unknown if it fails.
+func (s *guessSide) find(side seqclass.Side) (err error) {
+	s.class, err = side.Resolve()
+	switch {
+	case err == nil && !s.class.Known():
+		return s.guess()
+	case err == nil && side.Described():
+		err = s.try()
 	}
+	if err != nil {
+		s.class, _ = datum.Resolve("", "", nil) // nothing to fail on
+		s.class.Name = side.Class
+	}
+	return err
+}
+
+// try checks a derived layout on the sample, and notes the classes that its values name.
+func (s *guessSide) try() error {
+	whole := s.class
+	s.class, s.derived = datum.ForType(whole.Name, whole.Type), true
+	s.class.Limits, s.class.Origin = whole.Limits, whole.Origin
+	s.class.Find = func(name string) (*shape.Type, error) {
+		t, err := whole.Find(name)
+		if t != nil && !slices.ContainsFunc(s.members, func(b shape.Binding) bool { return b.Classes[0] == name }) {
+			s.members = append(s.members, shape.Binding{Classes: []string{name}, Type: t})
+		}
+		return t, err
+	}
+	coder := s.class.NewCoder()
+	for i, record := range s.records {
+		if _, err := coder.Decode(record); err != nil {
+			return fmt.Errorf("record %d: %s: %w", i+1, s.name, err)
+		}
+	}
+	return nil
+}
+
+func (s *guessSide) guess() error {
 	if len(s.records) == 0 {
 		return fmt.Errorf("there are no records from which to guess the layout of %s", s.class.Name)
 	}
@@ -160,7 +207,7 @@ func (s *guessSide) schema() *string {
 	if t := s.class.Type; t.Class != "" && t.Kind < shape.Struct && t.Kind != shape.UTF {
 		return new((&shape.Type{Kind: t.Kind, Len: t.Len}).String())
 	}
-	return new(s.class.Type.String())
+	return new(shape.New(s.class.Type, s.members...).String())
 }
 
 func (c *guessCommand) print() error {
@@ -184,11 +231,15 @@ func (s *guessSide) describe(w io.Writer) {
 	case !s.class.Known():
 		fmt.Fprintln(w, ": no schema found")
 		return
+	case s.derived:
+		text := strings.ReplaceAll(shape.Indent(*s.schema()), "'", `'\''`)
+		fmt.Fprintf(w, ", which fits %s:\n  --%s-schema '%s'\n", countOf(int64(len(s.records)), "record"), s.name, text)
 	case !s.guessed:
 		fmt.Fprintf(w, " is known: %s\n", *s.schema())
 		return
+	default:
+		fmt.Fprintf(w, ", from %s:\n  --%s-schema '%s'\n", countOf(int64(len(s.records)), "record"), s.name, *s.schema())
 	}
-	fmt.Fprintf(w, ", from %s:\n  --%s-schema '%s'\n", countOf(int64(len(s.records)), "record"), s.name, *s.schema())
 	fmt.Fprintln(w, "first rows:")
 	coder := s.class.NewCoder()
 	for _, record := range s.records[:min(guessRows, len(s.records))] {

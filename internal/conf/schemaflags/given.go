@@ -48,6 +48,9 @@ var Options = []*option.Option{
 	structFlag:  declare("struct", "marfil.input.thrift.struct", "`name` of the struct in --thrift"),
 }
 
+// Deriving are those of the Options from which a layout is worked out.
+var Deriving = Options[jarFlag:]
+
 // settings hold what was given to each of the Options.
 type settings [flagCount]string
 
@@ -142,7 +145,7 @@ func (r *run) sides(ctx context.Context) (key, value *shape.Schema, err error) {
 	var texts [2]string
 	loaded, err := r.once(ctx, "schemas", func() ([]byte, error) {
 		var texts [2]string
-		key, value, err := (&Flags{r.flags[keyFlag], r.flags[valueFlag], r.flags[bothFlag]}).Load(ctx, r.fs)
+		key, value, err := loadSides(ctx, r.fs, r.flags)
 		if err != nil {
 			return nil, err
 		}

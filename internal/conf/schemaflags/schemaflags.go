@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -19,23 +18,12 @@ import (
 	"github.com/marfil/marfil/storage"
 )
 
-// Flags holds what was given to --key-schema, --value-schema and --schema: each
-// a schema's text, or the path of a file.
-type Flags struct{ Key, Value, Both string }
-
-// Define adds the flags to a set.
-func (s *Flags) Define(flags *pflag.FlagSet) {
-	flags.StringVar(&s.Key, "key-schema", "", "layout of the key's class: fields such as name:text,age:i32, or a schema file")
-	flags.StringVar(&s.Value, "value-schema", "", "layout of the value's class, likewise")
-	flags.StringVar(&s.Both, "schema", "", "schema file that binds layouts to class names, for keys and values")
-}
-
-// Load parses the flags. The class declarations in any of them hold for keys and
-// values alike. A schema is nil if no flag says anything about it.
-func (s *Flags) Load(ctx context.Context, fsys storage.FileSystem) (key, value *shape.Schema, err error) {
-	key, keyErr := load(ctx, fsys, "--key-schema", s.Key)
-	value, valueErr := load(ctx, fsys, "--value-schema", s.Value)
-	both, bothErr := load(ctx, fsys, "--schema", s.Both)
+// loadSides parses the schema flags. The class declarations in any of them hold for keys
+// and values alike. A schema is nil if no flag says anything about it.
+func loadSides(ctx context.Context, fsys storage.FileSystem, flags settings) (key, value *shape.Schema, err error) {
+	key, keyErr := Load(ctx, fsys, "--key-schema", flags[keyFlag])
+	value, valueErr := Load(ctx, fsys, "--value-schema", flags[valueFlag])
+	both, bothErr := Load(ctx, fsys, "--schema", flags[bothFlag])
 	if err := cmp.Or(keyErr, valueErr, bothErr); err != nil {
 		return nil, nil, err
 	}
@@ -64,8 +52,8 @@ func withBindings(own, shared, other *shape.Schema) *shape.Schema {
 	return shape.New(root, bindings...)
 }
 
-// load takes arg for a schema's text if it parses, and otherwise for a path.
-func load(ctx context.Context, fsys storage.FileSystem, flag, arg string) (*shape.Schema, error) {
+// Load takes arg for a schema's text if it parses, and otherwise for a path.
+func Load(ctx context.Context, fsys storage.FileSystem, flag, arg string) (*shape.Schema, error) {
 	if arg == "" {
 		return nil, nil
 	}

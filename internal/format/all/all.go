@@ -14,4 +14,5 @@ import (
 	_ "github.com/marfil/marfil/internal/format/seq"
 	_ "github.com/marfil/marfil/internal/format/sql"
 	_ "github.com/marfil/marfil/internal/format/text"
+	_ "github.com/marfil/marfil/internal/types/payload/protosource"
 )

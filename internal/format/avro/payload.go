@@ -27,7 +27,7 @@ func init() {
 		return d.Type(), nil
 	}
 	datum.NewAvro = func(schema string, limits datum.Limits) (datum.Avro, error) {
-		d, err := NewDecoder(schema, format.Limits{Depth: limits.Depth, Decompressed: limits.Size})
+		d, err := NewDecoder(schema, format.Limits{Record: limits.Size, Depth: limits.Depth})
 		if err != nil {
 			return nil, err
 		}

@@ -25,6 +25,8 @@ type Class struct {
 	// Limits may be set before the class is first used.
 	Limits Limits
 
+	// Origin, if set, says where the layout came from, for when bytes do not fit it.
+	Origin string
 	// Find, if set, gives the layout of a class that a value names and that has no
 	// binding. It returns nil if it knows none, and may be called concurrently.
 	Find func(class string) (*shape.Type, error)

@@ -2,6 +2,7 @@ package datum
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 
 	"github.com/marfil/marfil/internal/types/javatext"
@@ -17,6 +18,9 @@ func (c *Coder) Decode(data []byte) (*Value, error) {
 		c.source = []byte{}
 	}
 	c.readAll(c.class.Type, data, &c.root)
+	if c.err != nil && c.err.Offset >= 0 && c.class.Origin != "" {
+		c.err.Err = fmt.Errorf("%w; %s", c.err.Err, c.class.Origin)
+	}
 	return &c.root, c.finish()
 }
 

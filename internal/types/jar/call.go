@@ -294,14 +294,17 @@ func (m *machine) activeCalls(method *cf.Member) (n int) {
 
 // callReader follows a call that is given the stream.
 func (m *machine) callReader(c call, method *cf.Member) *value {
-	if m.recurs(c, method) || c.receiver != nil && c.receiver.apart && c.name == "readFields" {
+	if m.recurs(c, method) || m.isShared(c, method) || c.receiver != nil && c.receiver.apart && c.name == "readFields" {
 		return m.readRecursion(c, method)
 	}
 	before, deadline := m.mark(), m.deadline
 	m.deadline = 0
 	result := m.execute(method, c.all())
 	m.deadline = deadline
-	if m.guard == logic.False {
+	if m.isShared(c, method) {
+		m.undo(before)
+		return m.readRecursion(c, method)
+	} else if m.guard == logic.False {
 		return m.refuseWhole(before)
 	}
 	result = m.recognise(result, c.result())
@@ -312,6 +315,13 @@ func (m *machine) callReader(c call, method *cf.Member) *value {
 		m.gather(before, result)
 	}
 	return result
+}
+
+// isShared reports whether a call reads the same as any other of a method that is costly to spell out.
+func (m *machine) isShared(c call, method *cf.Member) bool {
+	return m.shared[method] && c.receiver == nil && len(m.frames) > 0 && !slices.ContainsFunc(c.args, func(v *value) bool {
+		return v.kind != stream && v.kind != null && v.kind != unknown && v.class != configurationClass && v.class != m.subject || v.read != nil
+	})
 }
 
 // refuseWhole puts one refusal in the place of all that a call read, when no path got through it.

@@ -25,6 +25,8 @@ type session struct {
 	// types names the methods that call themselves, and so become named types.
 	types map[entry]string
 	queue []entry
+	// shared marks the static methods that choose among many classes. They become named types too.
+	shared map[*cf.Member]bool
 	// bounds are the types that the classes named in the data must have.
 	bounds []string
 	work   int

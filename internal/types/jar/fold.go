@@ -141,12 +141,23 @@ func (m *machine) foldUnion(nodes []*node) []*node {
 
 // mergeBranches makes one field of those that different branches read into the same place.
 func (m *machine) mergeBranches(nodes []*node) (merged []*node) {
+	layouts := map[*node]string{}
+	layout := func(n *node) string {
+		if layouts[n] == "" {
+			layouts[n] = (&printer{machine: m, byIdentity: true}).layout(n)
+		}
+		return layouts[n]
+	}
 	for _, n := range nodes {
-		for _, earlier := range slices.Backward(merged) {
-			if n.form == refusal || m.Meet(m.And(earlier.guard, n.guard), m.careAt(n)) {
+		for i, earlier := range slices.Backward(merged) {
+			if n.form == refusal || earlier.cond.Always() {
 				break
+			} else if earlier.form == refusal || earlier.wish() != n.wish() || n.owner != nil && earlier.owner != nil && n.owner.class != earlier.owner.class {
+				continue
 			}
-			if earlier.form != refusal && earlier.wish() == n.wish() && m.merge(earlier, n) {
+			alike := earlier.otherwise == nil && layout(earlier) == layout(n)
+			if alike || shareValues(layout(earlier), layout(n)) {
+				merged = m.bringTogether(merged, i, n, alike)
 				break
 			}
 		}
@@ -157,8 +168,22 @@ func (m *machine) mergeBranches(nodes []*node) (merged []*node) {
 	return merged
 }
 
+// bringTogether merges n into nodes[i], if one of them can pass all the nodes between.
+func (m *machine) bringTogether(nodes []*node, i int, n *node, alike bool) []*node {
+	earlier, care := nodes[i], m.careAt(nodes[i])
+	passes := func(n *node, others ...*node) bool {
+		return !slices.ContainsFunc(others, func(other *node) bool { return n.users[other] || m.Meet(m.And(other.guard, n.guard), care) })
+	}
+	if !passes(n, earlier) || passes(n, nodes[i+1:]...) && m.merge(earlier, n, alike) || !passes(earlier, nodes[i+1:]...) {
+		return nodes
+	}
+	earlier.serial = n.serial
+	m.merge(earlier, n, alike)
+	return append(slices.Delete(nodes, i, i+1), earlier)
+}
+
 // merge moves n up into earlier, if all that it refers to has been read by then.
-func (m *machine) merge(earlier, n *node) bool {
+func (m *machine) merge(earlier, n *node, alike bool) bool {
 	late := func(read *node) bool { return read.resolved().serial >= earlier.serial }
 	outside := false
 	eachNode([]*node{n}, func(inner *node) {
@@ -174,18 +199,15 @@ func (m *machine) merge(earlier, n *node) bool {
 	either, exact := m.Express(m.Or(earlier.guard, n.guard), m.careAt(earlier), func(v logic.Var) bool {
 		return slices.ContainsFunc(m.leavesOfAtom(v), func(t *term) bool { return !slices.Contains(known, t.read) })
 	})
-	p := printer{machine: m, byIdentity: true}
 	switch {
 	case !exact:
 		return false
-	case earlier.otherwise == nil && p.layout(earlier) == p.layout(n):
+	case alike:
 		m.replaceCond(earlier, either)
-	case !earlier.cond.Always() && shareValues(p.layout(earlier), p.layout(n)):
+	default:
 		if earlier.otherwise = append(earlier.otherwise, n); either.Always() {
 			m.replaceCond(n, either)
 		}
-	default:
-		return false
 	}
 	n.twin, earlier.guard = earlier, m.Or(earlier.guard, n.guard)
 	for user := range n.users {

@@ -43,7 +43,7 @@ func (s *Set) begin() (end func()) {
 }
 
 func (s *Set) newSession() *session {
-	return &session{classPath: s.path, flows: s.flows, types: map[entry]string{}}
+	return &session{classPath: s.path, flows: s.flows, types: map[entry]string{}, shared: map[*cf.Member]bool{}}
 }
 
 // Layout returns the layout of a class, which is named as in a file's header.

@@ -130,18 +130,18 @@ func (m *machine) match(v *value, keys, values []*value, otherwise *value) *valu
 
 // showAsEnum gives a read the names of the constants that it picks by their ordinal.
 func (m *machine) showAsEnum(index *value, constants []*value) {
-	var names []string
+	var names, symbols []string
 	for _, constant := range constants {
 		name := m.heap[slot{owner: constant, name: "name"}]
 		if name == nil || name.kind != literal || slices.Contains(names, shape.Quote(name.text)) {
 			return
 		}
-		names = append(names, shape.Quote(name.text))
+		names, symbols = append(names, shape.Quote(name.text)), append(symbols, name.text)
 	}
 	if n := index.term.direct(); n != nil && len(names) > 0 {
 		stored := strings.NewReplacer("varint(i32)", "uleb", "varint(i64)", "uleb").Replace(n.layout)
 		if n.kept = true; !strings.Contains(stored, "(") && n.kind.IsInteger() && n.kind != shape.U32 {
-			n.shown = "enum(" + stored + "){" + strings.Join(names, ",") + "}"
+			n.shown, n.symbols = "enum("+stored+"){"+strings.Join(names, ",")+"}", symbols
 		}
 	}
 }

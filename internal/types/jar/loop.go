@@ -34,11 +34,12 @@ func (m *machine) loop(f *frame, body map[int]bool, entry *state) []*state {
 			return exits
 		}
 	}
+	l.spotReadAhead(first.again)
 	exits, ok := l.summarise()
-	if ok && (!first.decided || !l.irregular) {
+	if ok && (!first.decided || !l.irregular || l.ahead != nil) {
 		return exits
 	}
-	if m.undo(before); first.decided {
+	if m.undo(before); first.decided && l.ahead == nil {
 		if exits, ok := m.unroll(f, body, round{again: entry.fork(entry.at, entry.guard), decided: true}, maxReadingRounds); ok {
 			return exits
 		}
@@ -130,6 +131,9 @@ type summary struct {
 	// start holds the values that the drifting places have at the start of the round.
 	start map[place]*value
 	index *term
+	// ahead is the read before the loop that each round repeats at its end, into the variable aheadIn.
+	ahead   *node
+	aheadIn int
 	// irregular is set if the rounds differ in what they read.
 	irregular bool
 }
@@ -214,6 +218,22 @@ func (l *summary) stepBetween(old, now *value) *term {
 	return nil
 }
 
+// spotReadAhead finds the loop that reads a marker before it starts, and again after
+// each round. That is a loop whose rounds start with the marker.
+func (l *summary) spotReadAhead(again *state) {
+	if l.before.nodes == 0 || len(l.nodes) <= l.before.nodes {
+		return
+	}
+	first, last := l.nodes[l.before.nodes-1], l.nodes[len(l.nodes)-1]
+	for i, v := range l.entry.locals {
+		if v != nil && v.read == first && l.narrow(again.locals[i]).read == last && first.form == leaf && first.layout == last.layout && first.guard == l.entry.guard {
+			l.ahead, l.aheadIn = first, i
+			l.before.nodes--
+			return
+		}
+	}
+}
+
 // widen returns the state at the start of any round.
 func (l *summary) widen() *state {
 	s := l.entry.fork(l.entry.at, l.entry.guard)
@@ -235,6 +255,10 @@ func (l *summary) widen() *state {
 			l.set(p.slot, v)
 		}
 	}
+	if l.ahead != nil {
+		s.locals[l.aheadIn] = l.read(l.ahead.layout, l.ahead.kind)
+		s.locals[l.aheadIn].read.local = l.ahead.local
+	}
 	return s
 }
 
@@ -245,6 +269,9 @@ func (l *summary) summarise() (exits []*state, ok bool) {
 		r := l.follow(l.frame, l.body, l.widen())
 		if r.again != nil && l.learn(r.again) {
 			continue
+		}
+		if l.ahead != nil {
+			l.nodes = l.nodes[:len(l.nodes)-1]
 		}
 		body := slices.Clone(l.nodes[min(l.before.nodes, len(l.nodes)):])
 		n := &node{body: body}

@@ -17,7 +17,7 @@ import (
 // The work is counted in instructions.
 const (
 	maxSteps        = 1_000_000 // for a class
-	maxSessionSteps = 4_000_000 // with the types that it names
+	maxSessionSteps = 2_000_000 // with the types that it names
 	maxSetUp        = 60_000    // for a constructor or a static initialiser
 	maxAside        = 3_000     // for another call that reads nothing
 	maxCallDepth    = 60
@@ -61,6 +61,8 @@ type node struct {
 
 	// shown is a layout with the same bytes, that shows the value as Java uses it.
 	shown string
+	// symbols are the names of its values, if it is an enum.
+	symbols []string
 	// nanos is the number that completes a timestamp.
 	nanos *node
 	// label is the name of a field of one of Hadoop's classes, or of a computed one.

@@ -166,6 +166,8 @@ func (p *printer) literal(l logic.Literal) string {
 	switch read := a.a.read; {
 	case a.b == nil:
 		return p.term(a.a) + op + strconv.Quote(a.text)
+	case read != nil && a.op == "==" && a.b.isNumber() && uint64(a.b.k) < uint64(len(read.symbols)):
+		return p.term(a.a) + op + strconv.Quote(read.symbols[a.b.k])
 	case read != nil && read.kind == shape.Bool && a.b.is(0) && l.Holds:
 		return "!" + p.term(a.a)
 	case read != nil && read.kind == shape.Bool && a.b.is(0):

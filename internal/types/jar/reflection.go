@@ -100,6 +100,7 @@ func (m *machine) instantiate(classes *value) *value {
 		case of.text == "":
 			return &value{kind: named, term: of.term, class: of.class}
 		case len(classes.alts) > mostInPlace && m.find(of.text) != nil:
+			m.shared[m.frames[len(m.frames)-1].method] = true
 			v := m.newObject(of.text)
 			v.vague, v.apart = true, true
 			return v

@@ -190,6 +190,7 @@ func (m *machine) careAt(n *node) logic.Formula {
 
 // block returns the nodes that remain or, if no record gets through them, the cause.
 func (r *resolver) block(nodes []*node, parent *node) (kept []*node, doom *node) {
+	r.hoistChecks(nodes, parent)
 	for _, n := range nodes {
 		n.parent, n.alive = parent, r.And(n.alive, r.sound)
 		if !r.resolve(n) {
@@ -200,6 +201,32 @@ func (r *resolver) block(nodes []*node, parent *node) (kept []*node, doom *node)
 		}
 	}
 	return kept, nil
+}
+
+// hoistChecks moves each throw up to the last read that it depends on. The fields
+// between then need no condition for the records that it refuses.
+func (r *resolver) hoistChecks(nodes []*node, parent *node) {
+	for at, n := range nodes {
+		if !n.thrown {
+			continue
+		}
+		last := 0
+		n.parent = parent
+		cover, _ := r.Express(n.guard, r.careAt(n), func(logic.Var) bool { return false })
+		for _, read := range r.refersTo(&node{member: member{cond: cover}}) {
+			last = max(last, read.serial)
+		}
+		to := at
+		for to > 0 && nodes[to-1].serial > last && nodes[to-1].form != refusal {
+			to--
+		}
+		if to == at || nodes[to].alive != n.alive {
+			continue
+		}
+		copy(nodes[to+1:], nodes[to:at])
+		nodes[to] = n
+		eachNode(nodes[to+1:at+1], func(passed *node) { passed.alive = r.Without(passed.alive, n.guard) })
+	}
 }
 
 // resolve reports whether n stays, which may be as a refusal.

@@ -125,13 +125,13 @@ func (s Side) HasSchema() bool { return s.Stored != "" || s.avro != "" || s.Desc
 
 // Resolve finds the class's layout.
 func (s Side) Resolve() (*datum.Class, error) {
-	given, err := s.find()
+	found, err := s.find()
 	if err != nil {
 		return nil, s.wrap(err)
-	} else if given == nil {
-		given = s.Override
-	} else {
-		given = shape.New(given.Root(), slices.Concat(s.Override.Bindings(), given.Bindings())...)
+	}
+	given := s.Override
+	if found != nil {
+		given = shape.New(found.Root(), slices.Concat(s.Override.Bindings(), found.Bindings())...)
 	}
 	class, err := datum.Resolve(s.Class, s.Stored, given)
 	if err != nil {
@@ -139,6 +139,9 @@ func (s Side) Resolve() (*datum.Class, error) {
 	}
 	if class.Limits = s.Limits; s.finder != nil {
 		class.Find = s.finder.Member
+	}
+	if found != nil && !slices.Contains([]string{shape.CodecProtobuf, shape.CodecThrift, shape.CodecAvro}, class.Type.Codec) {
+		class.Origin = "the jar does not fit the file: it may hold another version of " + s.Class
 	}
 	return class, nil
 }

@@ -76,3 +76,43 @@ func (p printer) members(t *Type, form *Form) string {
 
 // Quote spells the name of a field, a type or a class.
 func Quote(name string) string { return quote(name) }
+
+// Indent breaks a schema that is too long for one line into a line for each field.
+func Indent(text string) string {
+	const longestLine = 100
+	if len(text) <= longestLine {
+		return text
+	}
+	var out strings.Builder
+	// open holds, for each bracket, whether it has lines inside.
+	open, depth := []bool{true}, 1
+	line := func() { out.WriteString("\n" + strings.Repeat("    ", depth)) }
+	line()
+	for t, after := scan(text, 0); t.kind != end; t, after = scan(text, after) {
+		lined := open[len(open)-1]
+		if t.is(")") || t.is("}") {
+			if open = open[:len(open)-1]; lined {
+				depth--
+				line()
+			}
+		}
+		switch {
+		case (t.is(",") || t.is(";")) && lined && (t.is(";") || text[after] != ' '):
+			line()
+			continue
+		case t.is(",") && text[after] != ' ' || t.is(":") && text[t.at-1] != ' ':
+			out.WriteString(t.text + " ")
+			continue
+		case t.at > 1 && text[t.at-1] == ' ' && text[t.at-2] != ';':
+			out.WriteByte(' ')
+		}
+		if out.WriteString(text[t.at:after]); t.is("(") || t.is("{") {
+			_, rest := scan(text, after)
+			if open = append(open, t.is("{") && strings.HasPrefix(text[rest:], ":")); open[len(open)-1] {
+				depth++
+				line()
+			}
+		}
+	}
+	return out.String() + "\n  "
+}

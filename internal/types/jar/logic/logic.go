@@ -32,7 +32,7 @@ type Cover [][]Literal
 var ErrTooLarge = errors.New("its conditions are too involved")
 
 // MaxWork bounds a Table's time and memory.
-const MaxWork = 1 << 20
+const MaxWork = 1 << 21
 
 const maxCover = 256
 
