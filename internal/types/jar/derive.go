@@ -3,7 +3,9 @@ package jar
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,6 +66,9 @@ func (s *session) schema(class string) (*shape.Schema, error) {
 			if body, err = s.layoutOf(s.queue[i]); err != nil {
 				body = fmt.Sprintf("{refuse %q if 1, unread: null}", err)
 			}
+		}
+		if slices.Contains(slices.Collect(maps.Values(s.types)), body) {
+			body = "{value:" + body + "}" // a type cannot be another name for a later one
 		}
 		fmt.Fprintf(&text, "type %s = %s;", s.types[s.queue[i]], body)
 	}
