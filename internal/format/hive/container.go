@@ -12,13 +12,11 @@ import (
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/avro"
 	"github.com/marfil/marfil/internal/format/hive/catalog"
-	"github.com/marfil/marfil/internal/format/hive/serde"
 	"github.com/marfil/marfil/internal/format/orc"
 	"github.com/marfil/marfil/internal/format/parquet"
 	"github.com/marfil/marfil/internal/format/rcfile"
 	"github.com/marfil/marfil/internal/format/seq"
 	"github.com/marfil/marfil/internal/types/shape"
-	"github.com/marfil/marfil/task"
 )
 
 // openContainer opens the file as what its first bytes show, since a partition keeps
@@ -35,7 +33,7 @@ func (s *source) openContainer(ctx context.Context) error {
 		// A line of text may start with ORC or PAR1.
 		if s.stored, err = s.openStored(ctx); err == nil {
 			return s.pickSerDe(ctx)
-		} else if !mayBeText || !looksLikeText(head) {
+		} else if !mayBeText || !isSurelyText(head) {
 			return err
 		}
 	}
@@ -78,6 +76,12 @@ func looksLikeText(head []byte) bool {
 	return odd <= len(head)/8 && !bytes.Contains(head, []byte{0}) && !bytes.Contains(head, []byte(shape.IO))
 }
 
+// isSurelyText keeps a damaged file of another format from being read as lines.
+func isSurelyText(head []byte) bool {
+	isControl := func(r rune) bool { return r > '\r' && r < ' ' }
+	return looksLikeText(head) && !bytes.ContainsFunc(head, isControl) && !bytes.Contains(head, []byte("avro."))
+}
+
 func (s *source) openStored(ctx context.Context) (format.Source, error) {
 	switch s.container {
 	case avro.Format:
@@ -112,67 +116,4 @@ func (s *source) pickSerDe(ctx context.Context) (err error) {
 		}
 	}
 	return err
-}
-
-// guessColumnar tells text from binary by which of them reads the first rows of an
-// RCFile with fewer faults, as neither the file nor STORED AS RCFILE says.
-func (s *source) guessColumnar(ctx context.Context) (string, error) {
-	var wanted []int
-	var cells []format.Wanted
-	for i := range min(len(s.layout.Columns), len(s.stored.Header().Columns)) {
-		wanted, cells = append(wanted, i), append(cells, format.Wanted{Index: i})
-	}
-	sample, err := firstBatch(ctx, s.env, s.file, cells)
-	if err != nil {
-		return "", err
-	}
-	faults := func(class string) (n int) {
-		reader, err := serde.New(class, s.properties, s.layout.Columns, wanted, serde.Settings{Hive: s.settings.Hive, Nanoseconds: true})
-		if err != nil {
-			return sample.Len() * len(wanted)
-		}
-		d, out := reader.NewDecoder(), new(format.Batch)
-		for slot, raw := range sample.Columns {
-			t := s.layout.Columns[slot].Type.Shape(shape.SecondsNanos)
-			for row := range sample.Len() {
-				out.Reset(t)
-				// Only text marks NULL, and only the binary form leaves a number's cell empty.
-				cell := raw.Bytes(row)
-				odd := class == catalog.Columnar && len(cell) == 0 || class != catalog.Columnar && (string(cell) == `\N` || isDigits(cell) && s.layout.Columns[slot].Type.Kind.IsInteger())
-				if d.Forget(); d.Cell(slot, cell, out.Columns[0]) != nil || len(d.Events) > 0 {
-					n += sample.Len()
-				} else if odd {
-					n++
-				}
-			}
-		}
-		return n
-	}
-	if faults(catalog.Columnar) < faults(catalog.LazyBinaryColumnar) {
-		return catalog.Columnar, nil
-	}
-	return catalog.LazyBinaryColumnar, nil
-}
-
-func isDigits(cell []byte) bool { return len(cell) > 0 && len(bytes.Trim(cell, "0123456789")) == 0 }
-
-func firstBatch(ctx context.Context, env *task.Env, file format.File, wanted []format.Wanted) (b *format.Batch, err error) {
-	source, err := rcfile.Format.Open(ctx, env, file)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, source.Close()) }()
-	reader, err := source.Read(file.Whole(), wanted)
-	if err != nil {
-		return nil, err
-	}
-	b = new(format.Batch)
-	piece, err := reader.Next()
-	if err == nil {
-		err = piece.Read(b)
-	}
-	if err == io.EOF {
-		err = nil
-	}
-	return b, err
 }

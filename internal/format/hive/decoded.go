@@ -58,8 +58,10 @@ func (s *storedBatch) locate(row int) (int64, string) { return s.Offsets[row], s
 // refuse returns the error of the next row, and passes over it.
 func (s *storedBatch) refuse(file format.File, content []byte, cause error) error {
 	offset, place := s.locate(s.next)
-	s.next++
-	return &task.BadRecord{Path: file.Name(), Offset: offset, Content: string(content), Err: fmt.Errorf("%s: %w", place, cause)}
+	if s.next++; len(s.Ends) == 0 { // a row of columns has no byte of its own
+		cause = fmt.Errorf("%s: %w", place, cause)
+	}
+	return &task.BadRecord{Path: file.Name(), Offset: offset, Content: string(content), Err: cause}
 }
 
 // decoding is how a split's rows go through a SerDe.

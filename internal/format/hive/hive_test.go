@@ -103,6 +103,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		scenes[clauses] = scene{ddl: "create table t (x int) " + clauses, files: files{"t/f": "1"}, says: says}
 	}
+	scenes["damaged"] = scene{ddl: "create table t (x int) partitioned by (p int) stored as avro", files: files{"t/p=1/f": "Obj\x01\x04\x16avro.schema\x7e{"}, says: "t/p=1/f: "}
 	scenes["deltas"] = scene{ddl: "create table t (x int)", files: files{"t/delta_0000001_0000001_0000/f": "1"}, says: "transactional"}
 	play(t, scenes)
 }
@@ -115,7 +116,7 @@ func TestChangesAreCountedOrRefused(t *testing.T) {
 		"counted": {ddl: ddl, files: dirty, rows: `1 "a" null;null "�" 2020-01-01 00:00:00.000001;null "" null;null "ab" null;5 null null`,
 			says: `default.t, column n: 2 value(s) read as NULL, such as "x" (t/a, the line at byte 5);column s: 1 value(s) read with U+FFFD;` +
 				`column s: 1 value(s) read as another value, such as "abc";column at: 1 value(s) cut to microseconds;default.t: 1 row(s) read without the fields`},
-		"strict": {ddl: ddl, files: dirty, flags: strictly, rows: `1 "a" null;null "" null;5 null null`, says: `byte 5: column n: "x" would be read as NULL;"y" would be`},
+		"strict": {ddl: ddl, files: dirty, flags: strictly, rows: `1 "a" null;null "" null;5 null null`, says: `column n: "x" would be read as NULL;"y" would be`},
 		"JSON": {ddl: json + serDe(catalog.HCatalogJSON), rows: `1 [1:"b"];null [2:"?"];7 null`,
 			files: files{"t/f": `{"N":1.5,"m":{"1":"a","01":"b"},"x":[{}]}` + "\n\n{\"n\":\n" + `{"m":{"2":"\ud800"}}` + "\n{\"n\":\"x\"}\n{\"_col0\":7}"},
 			says:  `the JSON ends;is not a value of type int;column m: 1 value(s) read without some part;column n: 1 value(s) read as another;such as "\"x\""`},

@@ -36,7 +36,11 @@ type source struct {
 }
 
 func open(ctx context.Context, env *task.Env, file format.File) (format.Source, error) {
-	t, layout, err := tableOf(ctx, env, file)
+	w, err := Load(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	t, layout, err := w.tableOf(env, file)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +58,7 @@ func open(ctx context.Context, env *task.Env, file format.File) (format.Source, 
 	} else if len(t.Columns) == 0 && s.stored != nil {
 		return s.stored, nil
 	}
-	s.describe()
+	s.describe(w.columns(t, s.unit()))
 	if splitter, ok := s.stored.(format.Splitter); ok {
 		return splitSource{s, splitter}, nil
 	}
@@ -67,11 +71,7 @@ type splitSource struct {
 }
 
 // tableOf follows a file's Note or, if another lister found the file, its path.
-func tableOf(ctx context.Context, env *task.Env, file format.File) (*catalog.Table, *catalog.Layout, error) {
-	w, err := Load(ctx, env)
-	if err != nil {
-		return nil, nil, err
-	}
+func (w *Warehouse) tableOf(env *task.Env, file format.File) (*catalog.Table, *catalog.Layout, error) {
 	if file.Note == nil {
 		named, err := w.named(env.Conf)
 		if err != nil {
@@ -99,9 +99,9 @@ func (s *source) unit() shape.Unit {
 	return shape.Micros
 }
 
-func (s *source) describe() {
+func (s *source) describe(columns []shape.Field) {
 	h := &s.header
-	h.Columns, h.Facts = catalog.Shapes(s.table.Columns, s.unit()), []format.Fact{{Name: "table", Value: s.table.FullName()}}
+	h.Columns, h.Facts = columns, []format.Fact{{Name: "table", Value: s.table.FullName()}}
 	if s.stored == nil {
 		return
 	}

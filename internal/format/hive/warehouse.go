@@ -18,6 +18,7 @@ import (
 	"github.com/marfil/marfil/internal/format/hive/ddl"
 	"github.com/marfil/marfil/internal/format/hive/metastore"
 	"github.com/marfil/marfil/internal/format/taskext"
+	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )
@@ -35,6 +36,8 @@ type Warehouse struct {
 	encoded []byte
 	byName  map[string]*catalog.Table
 	index   func() *index
+	// shapes has each table's columns by shapeKey, so that all its files share them.
+	shapes sync.Map
 }
 
 // recent spares each split the decoding of the catalog.
@@ -127,6 +130,19 @@ func readDDL(ctx context.Context, fsys storage.FileSystem, path string) ([]byte,
 		err = fmt.Errorf("%s is larger than 256 MiB", path)
 	}
 	return content, errors.Join(err, file.Close())
+}
+
+type shapeKey struct {
+	table *catalog.Table
+	unit  shape.Unit
+}
+
+func (w *Warehouse) columns(t *catalog.Table, unit shape.Unit) []shape.Field {
+	fields, ok := w.shapes.Load(shapeKey{t, unit})
+	if !ok {
+		fields, _ = w.shapes.LoadOrStore(shapeKey{t, unit}, catalog.Shapes(t.Columns, unit))
+	}
+	return slices.Clone(fields.([]shape.Field))
 }
 
 // Find returns the table called DB.TABLE or, if only one database has it, TABLE.
