@@ -42,6 +42,15 @@ func TestClocks(t *testing.T) {
 			t.Fatalf("the legacy offset at %d is %d, want %d", instant, got, want)
 		}
 	}
+	for written, want := range map[string]string{
+		"2021-03-14 02:30:00": "2021-03-14 07:30:00", "2021-03-14 03:00:00": "2021-03-14 07:00:00",
+		"2021-11-07 01:30:00": "2021-11-07 05:30:00", "2021-11-07 02:00:00": "2021-11-07 07:00:00",
+	} {
+		wall, _ := time.Parse(time.DateTime, written)
+		if got := time.Unix(modern.Instant(wall.Unix()), 0).UTC().Format(time.DateTime); got != want {
+			t.Errorf("%s is at %s, want %s", written, got, want)
+		}
+	}
 	// java.sql.Timestamp.valueOf("0001-01-01 00:00:00") in New York.
 	if got := time.Unix(legacy.Wall(-62135751600), 0).UTC().Format(time.DateTime); got != "0001-01-01 00:00:00" {
 		t.Errorf("got %s", got)

@@ -138,11 +138,12 @@ func writtenSamples(random *rand.Rand, release string) (samples []sample) {
 			{serDe: catalog.OpenCSV, container: "textfile", properties: pick(m, map[string]string{}, map[string]string{"separatorChar": "|", "quoteChar": "'", "escapeChar": `\`})},
 		} {
 			m := m
-			if s.serDe == json {
+			switch s.serDe {
+			case json:
 				if m.kinds = kindsBut(catalog.Union, catalog.Binary); release == "4" {
 					m.precision = 15 // it reads decimals as doubles, and we keep their digits
 				}
-			} else if s.serDe == catalog.OpenCSV {
+			case catalog.OpenCSV:
 				m.kinds = []catalog.Kind{catalog.String}
 			}
 			s.columns, s.properties["codec"] = m.columns(1+m.IntN(20), 3), pick(m, "none", "default", "gzip")

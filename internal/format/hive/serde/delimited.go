@@ -128,9 +128,10 @@ func (f *delimited) cut(text []byte, separator byte) (before, after []byte, foun
 		return text, nil, false
 	}
 	for i := 0; i < len(text); i++ {
-		if text[i] == separator {
+		switch text[i] {
+		case separator:
 			return text[:i], text[i+1:], true
-		} else if text[i] == f.escape {
+		case f.escape:
 			i++
 		}
 	}
