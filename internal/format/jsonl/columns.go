@@ -78,10 +78,6 @@ func (p *columnParser) parsePlain(b *format.Batch, line []byte) bool {
 	found := 0
 	member, at := p.members.Next(line, 0, p.members.Start())
 	for ; member != nil; member, at = p.members.Next(line, at, member) {
-		if member.Field == jsonscan.Unknown {
-			at = jsonscan.Value(line, at, 0)
-			continue
-		}
 		f := &p.fields[member.Field]
 		if f.seenIn == p.line {
 			return false

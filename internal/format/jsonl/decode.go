@@ -81,7 +81,10 @@ func CouldBeHex(line []byte) bool {
 
 // Decode overwrites v with a line of valid UTF-8, and returns the JSON that it took v from.
 func (d *Decoder[T]) Decode(line []byte, v *T) (text []byte, err error) {
-	value := valueOf(line)
+	var value []byte
+	if jsonscan.At(line, 2) == 'k' {
+		value = valueOf(line)
+	}
 	if value == nil {
 		return line, d.decode(line, v)
 	}

@@ -10,9 +10,9 @@ import (
 	"unicode"
 	"unsafe"
 
+	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/types/jsonscan"
 	"github.com/marfil/marfil/internal/types/scalar"
-	"github.com/marfil/marfil/writable"
 )
 
 // step does to the Go value at p what json.Unmarshal would with the JSON value at
@@ -23,7 +23,8 @@ type step func(text []byte, at int, p unsafe.Pointer) int
 // compiler makes steps, which are for one goroutine.
 type compiler struct {
 	steps     map[reflect.Type]*step
-	arena     writable.Arena
+	chunk     []byte
+	used      int
 	unescaped []byte
 	depth     int
 }
@@ -104,8 +105,21 @@ func (c *compiler) readString(text []byte, at int, p unsafe.Pointer) int {
 		}
 		content = c.unescaped
 	}
-	*(*string)(p) = c.arena.String(content)
+	*(*string)(p) = c.keep(content)
 	return end
+}
+
+// keep copies text to a chunk that it shares with the strings around it.
+func (c *compiler) keep(text []byte) string {
+	const chunkSize, largestShared = 16 << 10, 1 << 10
+	if len(text) == 0 || len(text) > largestShared {
+		return string(text)
+	} else if len(c.chunk)-c.used < len(text) {
+		c.chunk, c.used = make([]byte, chunkSize), 0
+	}
+	kept := scalar.AppendShort(c.chunk[c.used:c.used], text)
+	c.used += len(kept)
+	return mem.String(kept)
 }
 
 func readBool(text []byte, at int, p unsafe.Pointer) int {
@@ -131,11 +145,14 @@ func readTime(text []byte, at int, p unsafe.Pointer) int {
 func intStep(size int, signed bool) step {
 	spare := uint(64 - size)
 	return func(text []byte, at int, p unsafe.Pointer) int {
-		end := jsonscan.Number(text, at)
-		if end == jsonscan.Failed {
-			return skipNull(text, at)
+		digits, count := jsonscan.ShortDigits(text, at)
+		n, end, ok := int64(scalar.JoinDigits(digits)), at+count, true
+		if count == 0 {
+			if end = jsonscan.Number(text, at); end == jsonscan.Failed {
+				return skipNull(text, at)
+			}
+			n, ok = scalar.ParseInt(text[at:end])
 		}
-		n, ok := scalar.ParseInt(text[at:end])
 		switch {
 		case !ok, signed && n<<spare>>spare != n, !signed && (text[at] == '-' || uint64(n)<<spare>>spare != uint64(n)):
 			return jsonscan.Failed
@@ -272,11 +289,7 @@ func (c *compiler) structStep(fields []reflect.StructField) step {
 		}
 		member, at := members.Next(text, at, members.Start())
 		for ; member != nil; member, at = members.Next(text, at, member) {
-			if i := member.Field; i == jsonscan.Unknown {
-				at = jsonscan.Value(text, at, c.depth)
-			} else {
-				at = steps[i](text, at, unsafe.Add(p, offsets[i]))
-			}
+			at = steps[member.Field](text, at, unsafe.Add(p, offsets[member.Field]))
 		}
 		c.depth--
 		return at

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	blockSize = 1 << 20
+	blockSize = 512 << 10
 	// blockSlack is the capacity after a block's text, for code that loads whole words.
 	blockSlack = 128
 	// largestBlock keeps the places in a block within 32 bits, also once it is decoded.
@@ -55,7 +55,7 @@ type LongRecord struct {
 	error
 }
 
-// NextBlock returns about a megabyte of records, or io.EOF. A Scanner that gives
+// NextBlock returns about half a megabyte of records, or io.EOF. A Scanner that gives
 // blocks gives no more lines, and knows no Delimiter.
 func (s *Scanner) NextBlock(cut Cutter) (*Block, error) {
 	if s.offset > s.last || s.rest == "" && s.err == io.EOF {

@@ -37,18 +37,38 @@ func NewMembers(find func(name []byte) int) *Members {
 // Start is what comes before the first member, whose Next is given the opening brace.
 func (m *Members) Start() *Member { return &m.start }
 
-// Next goes from the end of a member to the start of the next one's value. If
-// there is none, it returns nil and the object's end.
+// Next goes from the end of a member to the value of the next one that has a
+// field. If there is none, it returns nil and the object's end.
 func (m *Members) Next(text []byte, at int, last *Member) (*Member, int) {
-	if next := last.next; next != nil && at >= 0 && at+16 <= cap(text) {
-		words, end := text[at:at+16], at+len(next.head)
-		low, high := binary.LittleEndian.Uint64(words), binary.LittleEndian.Uint64(words[8:])
-		if (low^next.words[0])&next.mask[0]|(high^next.words[1])&next.mask[1] == 0 && end < len(text) && text[end] > ' ' &&
-			(len(next.head) <= 16 || string(text[at+16:end]) == next.head[16:]) {
+	for {
+		next, end := last.next, Failed
+		if next != nil && at >= 0 && at+16 <= cap(text) {
+			words := (*[16]byte)(text[at : at+16])
+			low, high := binary.LittleEndian.Uint64(words[:]), binary.LittleEndian.Uint64(words[8:])
+			if (low^next.words[0])&next.mask[0]|(high^next.words[1])&next.mask[1] == 0 {
+				end = at + len(next.head)
+			}
+		}
+		c := At(text, end)
+		if c <= ' ' || len(next.head) > 16 && string(text[at+16:end]) != next.head[16:] {
+			if At(text, at) == '}' && last != &m.start {
+				return nil, at + 1
+			} else if next, end = m.search(text, at, last); next == nil {
+				return nil, end
+			}
+			c = At(text, end)
+		}
+		switch last = next; {
+		case next.Field != Unknown:
 			return next, end
+		case c == '"':
+			at, _ = String(text, end)
+		case c-'0' <= 9:
+			at = Number(text, end)
+		default:
+			at = Value(text, end, 0)
 		}
 	}
-	return m.search(text, at, last)
 }
 
 func (m *Members) search(text []byte, start int, last *Member) (*Member, int) {

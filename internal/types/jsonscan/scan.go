@@ -43,22 +43,26 @@ func Word(text []byte, at int, word string) int {
 	return Failed
 }
 
+// plainPrefix returns how many of eight bytes come before a quote, a backslash or a control character.
+func plainPrefix(b []byte) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	word := binary.LittleEndian.Uint64(b)
+	return bits.TrailingZeros64((((word^ones*2)-ones*0x21)|((word^ones*'\\')-ones))&^word&highs) >> 3
+}
+
 // String passes over a string, and reports whether it has an escape.
 func String(text []byte, at int) (end int, escaped bool) {
 	if At(text, at) != '"' {
 		return Failed, false
 	}
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for at++; at < len(text); {
-		if at+8 <= cap(text) {
-			word := binary.LittleEndian.Uint64(text[at : at+8])
-			// The first finds a quote or a control character.
-			special := (((word ^ ones*2) - ones*0x21) | ((word ^ ones*'\\') - ones)) &^ word & highs
-			if special == 0 {
-				at += 8
+		if at+16 <= cap(text) { // two words at once halve the branches that cannot be predicted
+			words := (*[16]byte)(text[at : at+16])
+			n := plainPrefix(words[:8])
+			n += n >> 3 * plainPrefix(words[8:])
+			if at += n; n == 16 {
 				continue
 			}
-			at += bits.TrailingZeros64(special) / 8
 		}
 		switch c := At(text, at); {
 		case c == '"':
@@ -134,9 +138,26 @@ func digits(text []byte, start int) int {
 	return at
 }
 
+// ShortDigits is the quick way past a whole number of up to seven digits that a
+// comma or a closing bracket follows. It returns their number, or 0, and their
+// values as the highest bytes of a word.
+func ShortDigits(text []byte, at int) (word uint64, n int) {
+	if at < 0 || at+8 > cap(text) {
+		return 0, 0
+	}
+	word = binary.LittleEndian.Uint64(text[at:at+8]) ^ 0x3030303030303030
+	size := uint(bits.TrailingZeros64((word|(word+0x7676767676767676))&0x8080808080808080)) &^ 7
+	if after := byte(word>>size) ^ '0'; after != ',' && after|0x20 != '}' || byte(word) == 0 && size > 8 || at+int(size/8) >= len(text) {
+		return 0, 0
+	}
+	return word << (64 - size), int(size / 8)
+}
+
 // Number passes over a number.
 func Number(text []byte, at int) int {
-	if at < 0 {
+	if _, n := ShortDigits(text, at); n > 0 {
+		return at + n
+	} else if at < 0 {
 		return Failed
 	} else if At(text, at) == '-' {
 		at++

@@ -20,8 +20,8 @@ func areDigits(word uint64) bool {
 	return (word|(word+0x7676767676767676))&0x8080808080808080 == 0
 }
 
-// joinDigits returns the number whose first digit is the word's lowest byte.
-func joinDigits(word uint64) uint64 {
+// JoinDigits returns the number whose digits, from 0 to 9, are a word's bytes, lowest first.
+func JoinDigits(word uint64) uint64 {
 	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
 	return word * (10000<<32 + 1) >> 32
@@ -31,14 +31,14 @@ func joinDigits(word uint64) uint64 {
 func parseDigits(text []byte) (n uint64, ok bool) {
 	if uint(len(text)-1) < 8 && cap(text) >= 8 { // with no branch on the length, which cannot be predicted
 		word := (binary.LittleEndian.Uint64(text[:8]) ^ zeros) << (uint(64-8*len(text)) & 63)
-		return joinDigits(word), areDigits(word)
+		return JoinDigits(word), areDigits(word)
 	}
 	if uint(len(text)-1) >= 18 {
 		return 0, false
 	}
 	for ok = true; len(text) >= 8; text = text[8:] {
 		word := binary.LittleEndian.Uint64(text) ^ zeros
-		n, ok = n*1e8+joinDigits(word), ok && areDigits(word)
+		n, ok = n*1e8+JoinDigits(word), ok && areDigits(word)
 	}
 	for _, c := range text {
 		n, ok = n*10+uint64(c-'0'), ok && c-'0' <= 9
@@ -50,7 +50,7 @@ func parseDigits(text []byte) (n uint64, ok bool) {
 func ParseInt(text []byte) (int64, bool) {
 	if uint(len(text)-1) < 8 && cap(text) >= 8 {
 		if word := (binary.LittleEndian.Uint64(text[:8]) ^ zeros) << (uint(64-8*len(text)) & 63); areDigits(word) {
-			return int64(joinDigits(word)), true
+			return int64(JoinDigits(word)), true
 		}
 	}
 	digits, negative := cutMinus(text)
@@ -144,7 +144,7 @@ func IsDecimal(text []byte) bool {
 	return greatest <= 9 && (greatest > 0 || !negative)
 }
 
-// spreadDigits is the inverse of joinDigits, for a number below 10^8.
+// spreadDigits is the inverse of JoinDigits, for a number below 10^8.
 func spreadDigits(n uint64) uint64 {
 	word := n/1e4 | n%1e4<<32
 	high := word * 10486 >> 20 & 0x0000007f0000007f
