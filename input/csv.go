@@ -35,6 +35,10 @@ func CSV[T any](paths ...string) task.Input[int64, T] {
 	return csvInput[T]{paths: paths, fields: fields, err: err}
 }
 
+// Quotes says how [CSV] has a quote inside a quoted cell: "double", which is the
+// default, or "backslash", as Spark writes. With "none", cells are taken literally.
+func Quotes(style string) Option { return Property(csv.QuotesProperty, style) }
+
 type csvInput[T any] struct {
 	task.Derived[int64, T]
 	paths  []string
@@ -118,14 +122,13 @@ func (in csvInput[T]) bind(table *csv.Table, file format.File) (filler[T], error
 	}
 	columns, spellings := make([]int, len(in.fields)), make([]csv.Spelling, len(in.fields))
 	folders := folderFields[T]{}
-	table.AllNullable = true
 	for i, f := range in.fields {
 		found, err := table.Find([]string{f.name})
 		if cell, inFolder := folderCell(file, f.name); inFolder && err != nil {
 			columns[i], err = -1, folders.add(file, f, cell)
 		} else if err == nil {
-			columns[i], table.AllNullable = found[0], table.AllNullable && f.nullable
-			if !f.isText {
+			table.Want(f.nullable, f.isText)
+			if columns[i] = found[0]; !f.isText {
 				spellings[i] = table.Spelling(found[0])
 			}
 		}

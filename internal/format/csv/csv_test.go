@@ -235,6 +235,24 @@ func TestAmbiguousFilesAreRefused(t *testing.T) {
 	}
 }
 
+func TestTSVThatIsSavedWithAnotherSeparator(t *testing.T) {
+	for text, want := range map[string]int{"a;b\n1;2\n": 2, "a\n1,2\n3,4\n": 1, "a,b\tc,d\n1,2\t3,4\n": 2} {
+		if rows, err := table(text, Dialect{usual: "\t"}); err != nil || len(rows[0]) != want {
+			t.Errorf("%q: %q, %v", text, rows, err)
+		}
+	}
+}
+
+func TestEmptyRowThatCouldBeARecordGetsAWarning(t *testing.T) {
+	var warnings []string
+	env := &task.Env{OnWarning: func(message string) { warnings = append(warnings, message) }}
+	table, _ := Open(t.Context(), env, pipe("a,b\n1,2\n,\n\n,\n"), Dialect{}, Names{})
+	table.Want(false, true)
+	if rows, _, err := readAll(table, nil); len(rows) != 1 || len(warnings) != 1 || err != nil {
+		t.Error(rows, warnings, err)
+	}
+}
+
 func TestBackslashQuotes(t *testing.T) {
 	rows, err := table("a,b\n"+`"x\",\\",c:\d`+"\n\"\",\"1\n2\"\n", Dialect{Quotes: backslashQuotes})
 	if got := fmt.Sprintf("%q", rows[1:]); got != `[["x\",\\" "c:\\d"] ["" "1\n2"]]` || err != nil {

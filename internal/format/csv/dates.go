@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/types/scalar"
 )
 
 const (
@@ -73,9 +74,31 @@ func dateOrderShownBy(text string) string {
 	return monthFirst
 }
 
+// yearFirst is the quick way for a date such as 31.01.2024 whose order is known. It
+// respells that as 2024-01-31, and returns nil for any other.
+func (s Spelling) yearFirst(room []byte, text string) []byte {
+	if len(text) < len(time.DateOnly) || text[2] != text[5] {
+		return nil
+	}
+	day, month := text[:2], text[3:5]
+	switch sign := text[2]; {
+	case sign == '.':
+	case sign != '/' && sign != '-' || s.dateOrder == "":
+		return nil
+	case s.dateOrder == monthFirst:
+		day, month = month, day
+	}
+	room = append(append(append(room, text[6:10]...), '-'), month...)
+	return append(append(append(room, '-'), day...), text[10:]...)
+}
+
 // Time reads a date, with or without a time of day, as an instant in UTC. One
 // that names no zone is taken to be in UTC.
 func (s Spelling) Time(text string) (time.Time, error) {
+	var room [48]byte
+	if seconds, nanos, ok := scalar.ParseTime(s.yearFirst(room[:0], text)); ok {
+		return time.Unix(seconds, int64(nanos)).UTC(), nil
+	}
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return t.UTC(), nil
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/marfil/marfil/task"
 )
 
+// QuotesProperty says how the input quotes.
+const QuotesProperty = "marfil.input.csv.quotes"
+
 // The ways to quote.
 const (
 	doubledQuotes   = "double"
@@ -30,7 +33,7 @@ var (
 	inputNoHeader   = option.Declare(option.Option{Flag: "no-header", Property: "marfil.input.csv.noheader", Switch: true, Help: noHeaderHelp})
 	outputNoHeader  = option.Declare(option.Option{Flag: "no-header", Property: "marfil.output.csv.noheader", Switch: true, Help: noHeaderHelp})
 	inputQuotes     = option.Declare(option.Option{
-		Flag: "quotes", Property: "marfil.input.csv.quotes", Parse: parseQuotes,
+		Flag: "quotes", Property: QuotesProperty, Parse: parseQuotes,
 		Help: "`style` of a quote inside a cell of CSV input: double, backslash as Spark writes, or none to take cells literally",
 	})
 	formulaSafe = option.Declare(option.Option{
@@ -52,6 +55,9 @@ type Dialect struct {
 	// NoHeader says that the first row is a record. The columns are then called
 	// column1, column2 and so on.
 	NoHeader bool
+
+	// usual is the separator that the format's name implies.
+	usual string
 }
 
 // ReadDialect reads the properties of CSV input.

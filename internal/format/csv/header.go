@@ -2,7 +2,6 @@ package csv
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,22 +18,21 @@ type reading struct {
 
 // headerByNames takes the first row that has the most of the wanted names.
 func (s *reading) headerByNames(columns []string) {
-	wanted := make([]string, len(columns))
-	for i, column := range columns {
-		wanted[i] = FoldName(column)
+	seenIn := make(map[string]int, len(columns))
+	for _, column := range columns {
+		seenIn[FoldName(column)] = -1
 	}
 	most := 0
-	for i, row := range s.rows {
-		missing := slices.Clone(wanted)
-		for _, cell := range row.cells {
-			name := FoldName(cell.text)
-			missing = slices.DeleteFunc(missing, func(column string) bool { return column == name })
+	for i := 0; i < len(s.rows) && !s.named; i++ {
+		found := 0
+		for _, c := range s.rows[i].cells {
+			name := FoldName(c.text)
+			if last, wanted := seenIn[name]; wanted && last < i {
+				seenIn[name], found = i, found+1
+			}
 		}
-		if found := len(wanted) - len(missing); found > most {
-			most, s.header = found, i
-		}
-		if s.named = len(missing) == 0; s.named {
-			break
+		if found > most {
+			most, s.header, s.named = found, i, found == len(seenIn)
 		}
 	}
 	if len(s.rows) > 0 { // more names, then an earlier row, then more cells

@@ -94,7 +94,7 @@ func (s syntax) cut(text []byte) (end int) {
 	}
 	var m marker
 	for end < len(text) {
-		size := m.regularRows(s, text[end:min(len(text), end+smallestWindow)])
+		size := m.regularRows(s, text[end:])
 		for irregular := size == 0; irregular && size < irregularStretch; {
 			_, row := s.cutRow(text[end+size:])
 			if size += row; row == 0 {

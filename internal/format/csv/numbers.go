@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/types/scalar"
 )
 
 // Spelling reads the numbers and dates of one column. The zero value reads plain
@@ -118,8 +119,26 @@ func (s Spelling) plain(text string, whole bool) (string, error) {
 	return "", fmt.Errorf("%q may be %s or %s: name the decimal mark, as in -D %s=,", text, asPoint, asComma, property.CSVDecimal)
 }
 
+// swapComma is the quick way for a column of decimal commas. It returns nil for
+// a number that has none, or has more marks.
+func (s Spelling) swapComma(room []byte, text string) []byte {
+	at := strings.IndexByte(text, ',')
+	if s.decimal != "," || at < 0 || strings.IndexByte(text, '.') >= 0 {
+		return nil
+	}
+	room = append(room, text...)
+	room[at] = '.'
+	return room
+}
+
 // Float reads a floating-point number of the given number of bits.
 func (s Spelling) Float(text string, bits int) (float64, error) {
+	var room [32]byte
+	if plain := s.swapComma(room[:0], text); plain != nil {
+		if f, ok := scalar.ParseFloat(plain, bits); ok {
+			return f, nil
+		}
+	}
 	f, err := strconv.ParseFloat(text, bits)
 	if err == nil && !strings.Contains(text, "_") && (s.PointIsDecimal() || !strings.Contains(text, ".")) {
 		return f, nil
@@ -186,4 +205,10 @@ func (Spelling) Bool(text string) (bool, error) {
 }
 
 // Plain respells a number as Go does, and keeps all its digits.
-func (s Spelling) Plain(text string) (string, error) { return s.plain(text, false) }
+func (s Spelling) Plain(text string) (string, error) {
+	var room [32]byte
+	if plain := s.swapComma(room[:0], text); scalar.IsDecimal(plain) {
+		return string(plain), nil
+	}
+	return s.plain(text, false)
+}

@@ -85,12 +85,15 @@ func (t *Table) findHeader(names Names) error {
 func (t *Table) bestReading(sample []line, separators []string, names Names) (best reading) {
 	for i, separator := range separators {
 		next := t.readSample(sample, separator)
+		byShape := next
 		if len(names.Columns) > 0 {
 			next.headerByNames(names.Columns)
 		}
-		if len(names.Columns) == 0 || names.Optional && !next.named {
-			next.header, next.score = 0, 0
-			next.headerByShape()
+		if len(names.Columns) == 0 || names.Optional {
+			// Names that are further down than titles reach are a record's cells.
+			if byShape.headerByShape(); !next.named || next.header > byShape.header {
+				next = byShape
+			}
 		}
 		if i == 0 || next.named && !best.named || next.named == best.named && next.score > best.score {
 			best = next
@@ -152,10 +155,30 @@ func (t *Table) separators(sample []line) (candidates []string, hint line) {
 	if t.dialect.Separator != "" {
 		return []string{t.dialect.Separator}, hint
 	}
+	if usual := t.dialect.usual; usual != "" && hint.number == 0 {
+		return []string{t.usualOrEvident(sample)}, hint
+	}
 	// One that does not occur reads as the first does, and costs as much.
 	return append(candidates[:1:1], slices.DeleteFunc(slices.Clone(candidates[1:]), func(separator string) bool {
 		return !slices.ContainsFunc(sample, func(l line) bool { return strings.Contains(l.text, separator) })
 	})...), hint
+}
+
+// usualOrEvident returns the format's own separator, unless the sample has none of
+// them, and another cuts each row, the header too, into as many cells.
+func (t *Table) usualOrEvident(sample []line) string {
+	usual := t.dialect.usual
+	if t.dialect.NoHeader || slices.ContainsFunc(sample, func(l line) bool { return strings.Contains(l.text, usual) }) {
+		return usual
+	}
+	for _, other := range usualSeparators {
+		rows := t.readSample(sample, other).rows
+		if len(rows) > 1 && len(rows[0].cells) > 1 && !slices.ContainsFunc(rows, func(r row) bool { return len(r.cells) != len(rows[0].cells) }) {
+			t.env.Warnf("%s has no %q, so %q is taken as the separator; --separator names another", t.name, usual, other)
+			return other
+		}
+	}
+	return usual
 }
 
 func (t *Table) readSample(sample []line, separator string) reading {

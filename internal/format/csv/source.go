@@ -22,8 +22,13 @@ import (
 	"github.com/marfil/marfil/task"
 )
 
-// jobPart matches the names that Hadoop and Hive give to text, which they never quote.
 var jobPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(part|.+-[mr])-\d{5,}(\.|$)|^\d{6}_\d+`) })
+
+// isJobText reports a name that Hadoop or Hive gives to text, which they never quote.
+func isJobText(file string) bool {
+	named, _ := format.ByExtension(file)
+	return named == nil && jobPart().MatchString(path.Base(file))
+}
 
 // source is a Table as a source of columns.
 type source struct {
@@ -44,8 +49,7 @@ func openSource(ctx context.Context, env *task.Env, file format.File, separator 
 	if err := errors.Join(dialectErr, switchErr, classErr); err != nil {
 		return nil, err
 	}
-	dialect.Separator = cmp.Or(dialect.Separator, separator)
-	if named, _ := format.ByExtension(file.Path); named == nil && dialect.NoHeader && dialect.Separator == "\t" && jobPart().MatchString(path.Base(file.Path)) {
+	if dialect.usual = separator; dialect.NoHeader && cmp.Or(dialect.Separator, separator) == "\t" && isJobText(file.Path) {
 		dialect.Quotes = cmp.Or(dialect.Quotes, noQuotes)
 	}
 	names := Names{Optional: true}
@@ -85,12 +89,12 @@ func (s *source) Read(split task.Split, wanted []format.Wanted) (format.Reader, 
 	if split.Start == 0 {
 		s.checkHeader()
 	}
-	s.wanted, s.AllNullable = wanted, len(wanted) > 0
+	s.wanted = wanted
 	spellings := make([]Spelling, len(wanted))
 	for i, w := range wanted {
 		t := cmp.Or(w.Type, s.header.Columns[w.Index].Type)
-		s.types, s.AllNullable = append(s.types, t), s.AllNullable && column.Nullable(t)
-		if !canBeEmpty(t) {
+		s.Want(column.Nullable(t), canBeEmpty(t))
+		if s.types = append(s.types, t); !canBeEmpty(t) {
 			spellings[i] = s.Spelling(w.Index)
 		}
 	}

@@ -25,9 +25,6 @@ type Table struct {
 	Titles int
 	// WantUTF8 makes a row bad that is not UTF-8.
 	WantUTF8 bool
-	// AllNullable says that every wanted column may be NULL, so that a row of bare
-	// separators is a record.
-	AllNullable bool
 
 	ctx      context.Context
 	env      *task.Env
@@ -45,7 +42,9 @@ type Table struct {
 	// doubtsQuotes is set where quotes may well be just text.
 	doubtsQuotes bool
 	sample       []row // rows below the header
-	warned       atomic.Bool
+	// These count the wanted columns, those that may be NULL, and those that may be that or empty.
+	wanted, nullable, emptiable int
+	warned                      atomic.Bool
 }
 
 // Names is what is known of a header's names. If there are any, the header is the
@@ -225,10 +224,25 @@ func (t *Table) errNeverClosed(b *lines.Block, at int) error {
 // keepsEmptyRow reports whether a row of bare separators is a record. A
 // spreadsheet saves an empty row so, and a database a row of NULLs.
 func (t *Table) keepsEmptyRow() bool {
-	if t.AllNullable && len(t.Header) > 1 && !t.warned.Swap(true) {
+	keeps := t.wanted > 0 && t.nullable == t.wanted
+	switch {
+	case t.wanted == 0 || t.emptiable < t.wanted || keeps && len(t.Header) == 1 || t.warned.Swap(true):
+	case keeps:
 		t.env.Warnf("%s: a row whose cells are all empty is read as a record of NULLs", t.name)
+	default:
+		t.env.Warnf("%s: passing over rows whose cells are all empty; they are records only if every column is optional", t.name)
 	}
-	return t.AllNullable
+	return keeps
+}
+
+// Want tells of a column that will be read, so that empty rows can be judged.
+func (t *Table) Want(nullable, isText bool) {
+	if t.wanted++; nullable {
+		t.nullable++
+	}
+	if nullable || isText {
+		t.emptiable++
+	}
 }
 
 func (t *Table) setSyntax(s syntax) {

@@ -82,12 +82,16 @@ func tolerant(parse lines.Parser) lines.Parser {
 			return err
 		}
 		b.DropPartial()
-		return parse(b, stringOrNonNumber().ReplaceAllFunc(line, func(match []byte) []byte {
+		err := parse(b, stringOrNonNumber().ReplaceAllFunc(line, func(match []byte) []byte {
 			if match[0] == '"' {
 				return match
 			}
 			return []byte(`"` + string(match) + `"`)
 		}), offset)
+		if errors.As(err, &syntaxErr) {
+			return explain(err)
+		}
+		return err
 	}
 }
 
