@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -20,8 +21,10 @@ type benchCase struct {
 // An entrant is one command. In its arguments, $IN stands for the inputs, $OUT
 // for the output folder, $TMP for a scratch folder and $BIN for our programs.
 type entrant struct {
-	name   string
-	peer   string
+	name string
+	peer string
+	// needs is another peer, whose tools make or run this entrant.
+	needs  string
 	args   []string
 	inputs []dataset
 	// growth multiplies the case's size, unless it is 0.
@@ -41,6 +44,11 @@ func (e entrant) expecting(expect func(input string) (digest, error)) entrant {
 	return e
 }
 
+func (e entrant) reading(read func(outcome) (digest, error)) entrant {
+	e.read = read
+	return e
+}
+
 func (e entrant) grown(times int64) entrant {
 	e.growth = times
 	return e
@@ -50,7 +58,7 @@ func wordcount(in dataset) entrant { return job("marfil run wordcount", in) }
 func sumScores() entrant           { return job("scores", scoresText) }
 func sortSeq(in dataset) entrant   { return job("marfil run sort", in).expecting(digestRecords) }
 
-var allCases = slices.Concat(headlineCases, shuffleCases(), limitCases, coreCases(), readCases())
+var allCases = slices.Concat(headlineCases, shuffleCases(), limitCases, coreCases(), readCases(), tableCases(), estateCases())
 
 var headlineCases = []benchCase{
 	{
@@ -173,6 +181,12 @@ func readCases() []benchCase {
 			printer(marfilName, zlib, "$BIN/marfil", "cat"), printer(hadoopName, zlib, hadoopScript, "fs", "-text"),
 		},
 		targets: []target{faster(hadoopName, 4)},
+	}, {
+		name: "convert", about: "recompressing zlib blocks as Snappy, in input order", scale: 0.25,
+		entrants: []entrant{{
+			name: marfilName, peer: marfilName, args: strings.Fields("$BIN/marfil convert --no-fsync --workers 2 --codec snappy $IN $OUT"),
+			inputs: []dataset{zlib}, read: func(o outcome) (digest, error) { return digestRecords(o.out) }, expect: digestRecords,
+		}},
 	}}
 	for _, codec := range []string{"none", "default", "gzip", "snappy", "zstd"} {
 		in := compressedSeq(codec)

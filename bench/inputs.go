@@ -13,29 +13,32 @@ import (
 // A dataset is a seeded input, in one stored form.
 type dataset struct {
 	// file names it in the cache. Rename it when its content changes.
-	file     string
-	generate generator
-	store    func(path string, lines iter.Seq[[]byte]) error
+	file string
+	make func(path string, size int64) error
+}
+
+func generated(file string, generate generator, store func(path string, lines iter.Seq[[]byte]) error) dataset {
+	return dataset{file, func(path string, size int64) error { return store(path, generate(size)) }}
 }
 
 var (
-	proseText    = dataset{"words.txt", prose, storeText}
-	proseFiles   = dataset{"words.d", prose, storeSmallFiles}
-	distinctText = dataset{"distinct.txt", distinctWords, storeText}
-	scoresText   = dataset{"scores.txt", scores, storeText}
-	usersText    = dataset{"users.txt", users, storeText}
-	ordersText   = dataset{"orders.txt", orders, storeText}
-	recordsText  = dataset{"records.txt", records(randomKey), storeText}
-	recordsSeq   = dataset{"records.seq", records(randomKey), storeSeq("")}
-	urlsSeq      = dataset{"urls.seq", records(urlKey), storeSeq("")}
-	risingSeq    = dataset{"presorted.seq", records(risingKey), storeSeq("")}
-	skewedSeq    = dataset{"skewed.seq", records(skewedKey), storeSeq("")}
-	placesSeq    = dataset{"places.seq", records(randomKey), storePlaces}
+	proseText    = generated("words.txt", prose, storeText)
+	proseFiles   = generated("words.d", prose, storeSmallFiles)
+	distinctText = generated("distinct.txt", distinctWords, storeText)
+	scoresText   = generated("scores.txt", scores, storeText)
+	usersText    = generated("users.txt", users, storeText)
+	ordersText   = generated("orders.txt", orders, storeText)
+	recordsText  = generated("records.txt", records(randomKey), storeText)
+	recordsSeq   = generated("records.seq", records(randomKey), storeSeq(""))
+	urlsSeq      = generated("urls.seq", records(urlKey), storeSeq(""))
+	risingSeq    = generated("presorted.seq", records(risingKey), storeSeq(""))
+	skewedSeq    = generated("skewed.seq", records(skewedKey), storeSeq(""))
+	placesSeq    = generated("places.seq", records(randomKey), storePlaces)
 )
 
 // compressedSeq is recordsSeq in compressed blocks.
 func compressedSeq(codec string) dataset {
-	return dataset{"records-" + codec + ".seq", records(randomKey), storeSeq(codec)}
+	return generated("records-"+codec+".seq", records(randomKey), storeSeq(codec))
 }
 
 // ensure returns the dataset's path in the cache, making it if need be.
@@ -49,7 +52,7 @@ func (d dataset) ensure(cache string, size int64) (string, error) {
 	if err := errors.Join(os.MkdirAll(cache, 0o777), os.RemoveAll(partial)); err != nil {
 		return "", err
 	}
-	if err := d.store(partial, d.generate(size)); err != nil {
+	if err := d.make(partial, size); err != nil {
 		return "", err
 	}
 	return path, os.Rename(partial, path)

@@ -28,7 +28,8 @@ var (
 	size    = bytesize.Size(1e9)
 
 	caseNames   = pflag.StringSlice("cases", nil, "cases to run, or groups such as cores (default: all)")
-	peerNames   = pflag.StringSlice("peers", []string{"hadoop", "duckdb", "sort"}, "peers to run beside marfil, or none")
+	peerNames   = pflag.StringSlice("peers", []string{"hadoop", "duckdb", "sort"}, "peers to run beside marfil, also spark, or none")
+	python      = pflag.String("python", "python3", "Python that has pyspark and pyarrow, for the peer spark")
 	runs        = pflag.Int("runs", 3, "runs of each command; 0 only prints the saved results")
 	dataDir     = pflag.String("data", filepath.Join(home, ".cache", "marfil", "bench"), "folder for inputs and outputs; the full size needs 60 GB")
 	resultsFile = pflag.String("results", "", "JSON file that gathers the results of separate runs (default: in the data folder)")
@@ -137,7 +138,7 @@ func newRunner() (*runner, error) {
 	for _, name := range *peerNames {
 		peer, ok := peersByFlag[name]
 		if !ok && name != "none" {
-			return nil, exit.Usagef("no peer is called %q; there are hadoop, duckdb and sort", name)
+			return nil, exit.Usagef("no peer is called %q; there are hadoop, duckdb, sort and spark", name)
 		}
 		r.peers = append(r.peers, peer)
 	}

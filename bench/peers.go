@@ -1,7 +1,12 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -10,13 +15,15 @@ const (
 	hadoopName      = "Hadoop"
 	duckdbName      = "DuckDB"
 	gnuSortName     = "GNU sort"
+	sparkName       = "Spark"
 	otherReaderName = "other reader"
 
 	hadoopScript = "interop/hadoop"
+	sparkScript  = "bench/python/spark.py"
 )
 
 // peersByFlag gives the names that --peers takes.
-var peersByFlag = map[string]string{"hadoop": hadoopName, "duckdb": duckdbName, "sort": gnuSortName}
+var peersByFlag = map[string]string{"hadoop": hadoopName, "duckdb": duckdbName, "sort": gnuSortName, "spark": sparkName}
 
 // job runs one of our programs. No peer syncs its output, so neither do we.
 func job(command string, inputs ...dataset) entrant {
@@ -91,12 +98,33 @@ const (
 	plainCSV = `header = false, auto_detect = false, quote = '', escape = ''`
 )
 
-// duckdb takes its paths from the environment, which needs no quoting.
-func duckdb(query string, in dataset) entrant {
-	script := `SET threads = 2; SET temp_directory = getenv('SCRATCH'); SET VARIABLE input = getenv('INPUT');
-		COPY (` + query + `) TO (getenv('OUTPUT')) (FORMAT csv, DELIMITER '\t', HEADER false, QUOTE '')`
-	args := []string{"env", "INPUT=$IN", "OUTPUT=$OUT", "SCRATCH=$TMP", "duckdb", "-init", "/dev/null", "-bail", "-c", script}
-	return entrant{name: duckdbName, peer: duckdbName, args: args, inputs: []dataset{in}, read: readParts}
+func duckdb(query string, inputs ...dataset) entrant { return duckdbScript(copyText(query), inputs...) }
+
+func copyText(query string) string {
+	return `COPY (` + query + `) TO (getenv('OUTPUT')) (FORMAT csv, DELIMITER '\t', HEADER false, QUOTE '')`
+}
+
+// duckdbScript takes its paths from the environment, which needs no quoting.
+func duckdbScript(script string, inputs ...dataset) entrant {
+	script = `SET threads = 2; SET temp_directory = getenv('SCRATCH'); SET VARIABLE input = getenv('INPUT'); ` + script
+	args := []string{"env", "INPUT=$IN", "SECOND=$LAST", "OUTPUT=$OUT", "SCRATCH=$TMP", "duckdb", "-init", "/dev/null", "-bail", "-c", script}
+	return entrant{name: duckdbName, peer: duckdbName, args: args, inputs: inputs, read: readParts}
+}
+
+// spark times itself, to leave out starting and warming up.
+func spark(in dataset, args ...string) entrant {
+	return entrant{name: sparkName, peer: sparkName, args: append([]string{"env", "PYSPARK_PYTHON=$PYTHON", "$PYTHON", sparkScript}, args...), inputs: []dataset{in}}
+}
+
+var sparkSeconds = regexp.MustCompile(`in ([\d.]+) seconds`)
+
+func readSparkSeconds(o outcome) (float64, error) {
+	printed, err := os.ReadFile(o.stdout)
+	match := sparkSeconds.FindSubmatch(printed)
+	if match == nil {
+		return 0, errors.Join(err, fmt.Errorf("no time in %q", printed))
+	}
+	return strconv.ParseFloat(string(match[1]), 64)
 }
 
 // gnuSort compares whole lines, its quickest way, which orders these keys too.

@@ -43,7 +43,7 @@ type contender struct {
 func (r *runner) prepare(c benchCase) ([]contender, error) {
 	var contenders []contender
 	for _, e := range c.entrants {
-		if !slices.Contains(r.peers, e.peer) {
+		if !slices.Contains(r.peers, e.peer) || e.needs != "" && !slices.Contains(r.peers, e.needs) {
 			continue
 		}
 		ready := contender{entrant: e}
@@ -129,6 +129,9 @@ func (r *runner) runOnce(ctx context.Context, e contender) (_ sample, _ digest, 
 	}
 	o := outcome{out: filepath.Join(work, "out"), stdout: filepath.Join(work, "stdout")}
 	cost, err := timeCommand(ctx, r.expand(e, o.out, filepath.Join(work, "tmp")), o.stdout)
+	if err == nil && e.peer == sparkName {
+		cost.Wall, err = readSparkSeconds(o)
+	}
 	if err != nil {
 		return cost, digest{}, err
 	}
@@ -137,7 +140,8 @@ func (r *runner) runOnce(ctx context.Context, e contender) (_ sample, _ digest, 
 }
 
 func (r *runner) expand(e contender, out, tmp string) []string {
-	places := strings.NewReplacer("$$", "$", "$IN", e.paths[0], "$OUT", out, "$TMP", tmp, "$BIN", r.path("bin"), "$READER", r.otherReader)
+	places := strings.NewReplacer("$$", "$", "$IN", e.paths[0], "$OUT", out, "$TMP", tmp, "$BIN", r.path("bin"), "$READER", r.otherReader,
+		"$LAST", e.paths[len(e.paths)-1], "$PYTHON", *python)
 	var args []string
 	for _, arg := range e.args {
 		if arg == "$IN" {

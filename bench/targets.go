@@ -32,6 +32,11 @@ func within(entrant, baseline string, times float64) target {
 	return target{"time of " + entrant + " against " + baseline, []string{entrant, baseline}, wallRatio, "×", times, false}
 }
 
+func cpuWithin(entrant, baseline string, times float64) target {
+	ratio := func(m []sample) float64 { return m[0].CPU / m[1].CPU }
+	return target{"CPU time of " + entrant + " against " + baseline, []string{entrant, baseline}, ratio, "×", times, false}
+}
+
 func endsWithin(entrant string, limit time.Duration) target {
 	millis := func(m []sample) float64 { return m[0].Wall * 1000 }
 	return target{"time of " + entrant, []string{entrant}, millis, " ms", float64(limit.Milliseconds()), false}

@@ -1,10 +1,11 @@
-// Release builds static archives of the marfil command, with licence notices and
+// Release builds static archives of the marfil command and its Python wheels, with licence notices and
 // checksums. Run it from the repository's root:
 //
 //	go run ./tools/release --version v1.0.0
 package main
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -23,6 +25,7 @@ const command = "./cmd/marfil"
 var (
 	version   = pflag.String("version", "", "what marfil --version prints (default: from git describe)")
 	outDir    = pflag.String("out", "dist", "folder for the archives and SHA256SUMS")
+	wheelOnly = pflag.Bool("wheel-only", false, "build only this machine's wheel, as pip does")
 	platforms = pflag.StringSlice("platforms",
 		[]string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64", "windows/arm64"}, "what to build for")
 )
@@ -41,15 +44,19 @@ func release() error {
 	}
 	if *version == "" {
 		described, err := exec.Command("git", "describe", "--tags", "--always", "--dirty").Output()
-		if err != nil {
+		if err != nil && !*wheelOnly {
 			return fmt.Errorf("git describe: %w; give --version", err)
 		}
-		*version = strings.TrimSpace(string(described))
+		*version = cmp.Or(strings.TrimSpace(string(described)), "unknown")
 	}
 	if !regexp.MustCompile(`^[\w.+-]+$`).MatchString(*version) {
 		return fmt.Errorf("version %q cannot be part of a file's name", *version)
 	}
 	if err := os.MkdirAll(*outDir, 0o777); err != nil {
+		return err
+	}
+	if *wheelOnly {
+		_, err := platform{runtime.GOOS, runtime.GOARCH}.write(platform.wheel)
 		return err
 	}
 	var sums []byte
@@ -58,15 +65,11 @@ func release() error {
 		if !ok {
 			return fmt.Errorf("platform %q is not of the form linux/amd64", name)
 		}
-		file, content, err := platform{goos, goarch}.archive()
+		lines, err := platform{goos, goarch}.write(platform.archive, platform.wheel)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		if err := os.WriteFile(filepath.Join(*outDir, file), content, 0o666); err != nil {
-			return err
-		}
-		fmt.Println(filepath.Join(*outDir, file))
-		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(content), file)
+		sums = append(sums, lines...)
 	}
 	return os.WriteFile(filepath.Join(*outDir, "SHA256SUMS"), sums, 0o666)
 }
@@ -98,24 +101,53 @@ func (p platform) binary() (_ []byte, err error) {
 	return os.ReadFile(path)
 }
 
-func (p platform) archive() (name string, content []byte, err error) {
-	program, extension, pack := "marfil", ".tar.gz", packTar
-	if p.goos == "windows" {
-		program, extension, pack = "marfil.exe", ".zip", packZip
-	}
+// contents is what every package of a platform holds.
+type contents struct{ binary, notices, licence []byte }
+
+// write makes packages of one build, and returns their checksums. A package with no name is left out.
+func (p platform) write(packers ...func(platform, contents) (name string, content []byte, err error)) (sums []byte, _ error) {
 	binary, binaryErr := p.binary()
 	notices, noticesErr := p.notices()
 	licence, licenceErr := os.ReadFile("LICENSE")
-	readme, readmeErr := os.ReadFile("README.md")
-	if err := errors.Join(binaryErr, noticesErr, licenceErr, readmeErr); err != nil {
+	if err := errors.Join(binaryErr, noticesErr, licenceErr); err != nil {
+		return nil, err
+	}
+	for _, pack := range packers {
+		file, content, err := pack(p, contents{binary, notices, licence})
+		if err == nil && file != "" {
+			err = os.WriteFile(filepath.Join(*outDir, file), content, 0o666)
+			fmt.Println(filepath.Join(*outDir, file))
+			sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(content), file)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sums, nil
+}
+
+func (p platform) program() string {
+	if p.goos == "windows" {
+		return "marfil.exe"
+	}
+	return "marfil"
+}
+
+func (p platform) archive(c contents) (name string, content []byte, err error) {
+	extension, pack := ".tar.gz", packTar
+	if p.goos == "windows" {
+		extension, pack = ".zip", packZip
+	}
+	readme, err := os.ReadFile("README.md")
+	if err != nil {
 		return "", nil, err
 	}
 	folder := fmt.Sprintf("marfil_%s_%s_%s", *version, p.goos, p.goarch)
 	content, err = pack([]member{
-		{folder + "/" + program, 0o755, binary},
-		{folder + "/LICENSE", 0o644, licence},
+		{folder + "/" + p.program(), 0o755, c.binary},
+		{folder + "/LICENSE", 0o644, c.licence},
 		{folder + "/README.md", 0o644, readme},
-		{folder + "/THIRD-PARTY-NOTICES.txt", 0o644, notices},
+		{folder + "/THIRD-PARTY-NOTICES.txt", 0o644, c.notices},
 	})
 	return folder + extension, content, err
 }
