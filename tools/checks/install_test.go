@@ -34,6 +34,7 @@ func TestReleaseArchive(t *testing.T) {
 	run(t, dist, nil, "sha256sum", "--check", "SHA256SUMS")
 	run(t, dist, nil, "tar", "-xzf", folder+".tar.gz")
 
+	checkWheel(t, must(filepath.Glob(filepath.Join(dist, "marfil-1.2.3-*.whl")))(t)[0])
 	program := filepath.Join(dist, folder, "marfil")
 	countWords(t, program, "run", "wordcount")
 	if got := run(t, dist, nil, program, "--version"); got != "marfil version v1.2.3\n" {

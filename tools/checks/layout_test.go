@@ -12,12 +12,14 @@ import (
 var layers = [][]string{
 	{"./cmd", "./examples", "./bench", "./tools", "./interop"},
 	{"./internal/cli"},
-	{"./marfiltest", "./internal/exec/streaming"},
+	{"./internal/exec/migrate"},
+	{"./marfiltest", "./internal/exec/streaming", "./internal/exec/convert"},
 	{"."},
 	{"./internal/exec/driver"},
 	{"./internal/exec/yarn"},
 	{"./internal/exec/engine"},
-	{"./internal/exec/shuffle", "./input", "./output"},
+	{"./internal/exec/shuffle", "./input", "./output", "./parquet", "./orc", "./avro", "./hive", "./payload"},
+	{"./internal/format/records"},
 	{"./task"},
 	{"./seqfile"},
 	{"./schema"},
@@ -70,19 +72,33 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+func TestTheEngineKnowsNoDatabase(t *testing.T) {
+	engine := byImportPath(listPackages(t))[modulePath+"/internal/exec/engine"]
+	if len(engine.Deps) == 0 || slices.Contains(engine.Deps, modulePath+"/internal/format/database") {
+		t.Errorf("the engine depends on %v", engine.Deps)
+	}
+}
+
 func TestPayForWhatYouImport(t *testing.T) {
 	small := []string{
 		"github.com/klauspost/compress", "github.com/pierrec/lz4/v4", "github.com/dsnet/compress", "github.com/anchore/go-lzo",
+		"github.com/ulikunitz/xz",
 		"golang.org/x/sys", // For renaming without replacing, and for file locks.
 	}
-	// Each is linked only through the package named, or by the command itself.
-	heavy := map[string]string{
-		"github.com/aws/aws-sdk-go-v2":     "./storage/s3",
-		"github.com/colinmarc/hdfs/v2":     "./storage/hdfs",
-		"github.com/parquet-go/parquet-go": "",
-		"github.com/jackc/pgx/v5":          "",
-		"github.com/go-sql-driver/mysql":   "",
-		"modernc.org/sqlite":               "",
+	// Each is linked only through the packages named, or by the command itself.
+	heavy := map[string][]string{
+		"github.com/aws/aws-sdk-go-v2":     {"./storage/s3"},
+		"github.com/colinmarc/hdfs/v2":     {"./storage/hdfs"},
+		"github.com/parquet-go/parquet-go": {"./parquet", "./hive"},
+		"github.com/twmb/avro":             {"./avro", "./hive", "./payload"},
+		"google.golang.org/protobuf":       {"./orc", "./hive", "./payload", "./storage/hdfs"},
+		"github.com/bufbuild/protocompile": {"./payload"},
+		"github.com/apache/thrift":         {"./payload"},
+		"github.com/apache/arrow-go/v18":   nil,
+		"github.com/expr-lang/expr":        nil,
+		"github.com/jackc/pgx/v5":          nil,
+		"github.com/go-sql-driver/mysql":   nil,
+		"modernc.org/sqlite":               nil,
 	}
 	packages := byImportPath(listPackages(t))
 	for _, p := range packages {
@@ -95,9 +111,9 @@ func TestPayForWhatYouImport(t *testing.T) {
 		lean := depth >= seqfileDepth && path.Dir(dir) != "storage"
 		for _, dep := range p.Deps {
 			module := packages[dep].Module.Path
-			owner, isHeavy := heavy[module]
+			owners, isHeavy := heavy[module]
 			foreign := module != "" && module != modulePath && !slices.Contains(small, module)
-			if isHeavy && owner != dir || lean && foreign {
+			if isHeavy && !slices.Contains(owners, dir) || lean && foreign {
 				t.Errorf("importing %s links %s", dir, dep)
 			}
 		}

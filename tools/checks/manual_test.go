@@ -48,8 +48,7 @@ func TestManualCommands(t *testing.T) {
 		t.Skip("needs bash on a Unix system")
 	}
 	sourceFiles(t, ".go")
-	bin := t.TempDir()
-	run(t, testenv.Root(t), nil, "go", "build", "-o", bin, "./cmd/marfil")
+	bin := filepath.Dir(testenv.Marfil(t))
 	for name, page := range sourceFiles(t, ".md") {
 		if commands := blocks(page, "sh"); len(commands) > 0 {
 			t.Run(name, func(t *testing.T) {

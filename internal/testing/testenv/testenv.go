@@ -31,14 +31,16 @@ func Vectors(t testing.TB, elem ...string) string {
 }
 
 // PublicFiles returns a path inside the collection of other projects' files,
-// which is not part of the repository. It skips the test if that is missing.
+// which is not part of the repository. Outside CI, it skips the test if that is missing.
 func PublicFiles(t testing.TB, elem ...string) string {
 	t.Helper()
 	dir := os.Getenv("MARFIL_PUBLIC_FILES")
 	if dir == "" {
 		dir = filepath.Join(Root(t), "..", "shared", "public-files")
 	}
-	if _, err := os.Stat(dir); err != nil {
+	if _, err := os.Stat(dir); err != nil && os.Getenv("CI") != "" {
+		t.Fatalf("other projects' files are missing, and CI may not skip them: %v", err)
+	} else if err != nil {
 		t.Skip("needs other projects' files: set MARFIL_PUBLIC_FILES to their folder")
 	}
 	return filepath.Join(dir, filepath.Join(elem...))
@@ -53,12 +55,16 @@ func Real(t testing.TB, what string) {
 	}
 }
 
+// ToolsDir returns the folder that .ci/install fills.
+func ToolsDir() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("MARFIL_TOOLS"), filepath.Join(home, ".cache", "marfil", "tools"))
+}
+
 // Tool returns a program that .ci/install provides, from PATH or its own folder.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
-	home, _ := os.UserHomeDir()
-	tools := cmp.Or(os.Getenv("MARFIL_TOOLS"), filepath.Join(home, ".cache", "marfil", "tools"))
-	for _, candidate := range []string{name, filepath.Join(tools, "bin", name)} {
+	for _, candidate := range []string{name, filepath.Join(ToolsDir(), "bin", name)} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
 		}

@@ -1,4 +1,4 @@
-package convert_test
+package cli_test
 
 import (
 	"math"
