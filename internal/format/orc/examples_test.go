@@ -37,10 +37,10 @@ func decoderOf(r io.Reader) *json.Decoder {
 
 // Apache ORC keeps, for each of its examples, the rows that its C++ reader prints.
 func TestApacheExamples(t *testing.T) {
-	folder := filepath.Join(testenv.PublicFiles(t), "..", "orc-examples")
+	folder := testenv.PublicFiles(t, "..", "orc-examples")
 	paths := must(filepath.Glob(filepath.Join(folder, "*.jsn.gz")))
 	if len(paths) == 0 {
-		t.Skip("Apache ORC's examples are not at", folder)
+		t.Fatal("no examples in", folder)
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
