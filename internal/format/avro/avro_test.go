@@ -21,8 +21,8 @@ import (
 
 const testSync = "0123456789abcdef"
 
-// encode gives ints as longs, strings with their lengths, and bytes as they are.
-func encode(values ...any) (out []byte) {
+// wire gives ints as longs, strings with their lengths, and bytes as they are.
+func wire(values ...any) (out []byte) {
 	for _, value := range values {
 		switch value := value.(type) {
 		case int:
@@ -44,10 +44,10 @@ func row(field string) string {
 }
 
 func header(schema string, metadata ...any) []byte {
-	return encode([]byte(magic), 1+len(metadata)/2, "avro.schema", schema, encode(metadata...), 0, []byte(testSync))
+	return wire([]byte(magic), 1+len(metadata)/2, "avro.schema", schema, wire(metadata...), 0, []byte(testSync))
 }
 
-func blockOf(records int, data []byte) []byte { return encode(records, string(data), []byte(testSync)) }
+func blockOf(records int, data []byte) []byte { return wire(records, string(data), []byte(testSync)) }
 
 const (
 	millis = "{'type':'long','logicalType':'timestamp-millis'}"
@@ -81,7 +81,7 @@ var cases = []struct {
 	{name: "a UUID", written: "{'type':'fixed','name':'U','size':16,'logicalType':'uuid'}", data: []any{[]byte(testSync)}, value: `"30313233-3435-3637-3839-616263646566"`},
 	{name: "a duration", written: "{'type':'fixed','name':'D','size':12,'logicalType':'duration'}",
 		data: []any{[]byte{1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0}}, value: `{"months":1,"days":2,"milliseconds":3}`},
-	{name: "a big decimal", written: "{'type':'bytes','logicalType':'big-decimal'}", data: []any{string(encode("\xff\x38", 3))}, value: `"-0.200"`},
+	{name: "a big decimal", written: "{'type':'bytes','logicalType':'big-decimal'}", data: []any{string(wire("\xff\x38", 3))}, value: `"-0.200"`},
 	{name: "a misplaced logical type", written: "{'type':'string','logicalType':'date'}", data: []any{"x"}, value: `"x"`},
 	{name: "a wrong decimal", written: "{'type':'bytes','logicalType':'decimal','precision':2,'scale':5}", data: []any{"x"}, value: `"78"`},
 	{name: "a wrong default", written: "'string','default':null", data: []any{"x"}, value: `"x"`},
@@ -116,7 +116,7 @@ func TestOddFiles(t *testing.T) {
 		if c.read != "" {
 			table.Properties = map[string]string{readerSchema.Property: c.read}
 		}
-		rows, err := table.Read(encode(header(row(c.written), c.metadata...), blockOf(1, encode(c.data...))))
+		rows, err := table.Read(wire(header(row(c.written), c.metadata...), blockOf(1, wire(c.data...))))
 		value := strings.TrimSuffix(strings.TrimPrefix(rows, `{"a":`), "}\n")
 		if value != c.value || !strings.Contains(fmt.Sprint(err), cmp.Or(c.refusal, "<nil>")) || len(table.Warnings) != c.warnings {
 			t.Errorf("%s: got %s, %v, %q", c.name, value, err, table.Warnings)
@@ -130,7 +130,7 @@ func counting(blocks int) (file []byte, rows string, ends map[int]bool) {
 	for block, n := 0, 0; block < blocks; block++ {
 		var data []byte
 		for range block % 5 {
-			data, rows, n = append(data, encode(n)...), rows+fmt.Sprintf("{\"value\":%d}\n", n), n+1
+			data, rows, n = append(data, wire(n)...), rows+fmt.Sprintf("{\"value\":%d}\n", n), n+1
 		}
 		ends[len(file)], file = true, append(file, blockOf(block%5, data)...)
 	}
@@ -171,7 +171,7 @@ func TestABlockThatDecompressesTooFar(t *testing.T) {
 	_, _ = w.Write(make([]byte, 1<<20))
 	_ = w.Close()
 	table := tabletest.Table{Format: Format, Properties: map[string]string{property.MaxDecompressedSize: "64KiB"}}
-	_, err := table.Read(encode(header(`"long"`, "avro.codec", "deflate"), blockOf(1<<20, packed.Bytes())))
+	_, err := table.Read(wire(header(`"long"`, "avro.codec", "deflate"), blockOf(1<<20, packed.Bytes())))
 	if !strings.Contains(fmt.Sprint(err), "limit of 64KiB (--max-decompressed-size)") {
 		t.Error(err)
 	}
@@ -207,7 +207,7 @@ func TestSingleValues(t *testing.T) {
 		{`{"a":{"k":{"tag":0,"field0":{"a":{}},"field1":null},"l":null}}`, 2, "k", 1, 0, "l", 0, 0},
 		{`{"a":{"m":{"tag":1,"field0":null,"field1":"x"}}}`, 1, "m", 2, "x", 0},
 	} {
-		data := encode(c[1:]...)
+		data := wire(c[1:]...)
 		size, err := d.Decode(append(data, "more"...), &value)
 		text, _ := datum.ForType("", d.Type()).NewCoder().AppendValueJSON(nil, d.Type(), &value)
 		if err != nil || size != len(data) || string(text) != c[0] {
@@ -220,14 +220,14 @@ func FuzzFiles(f *testing.F) {
 	file, _, _ := counting(4)
 	f.Add(`"long"`, "", []byte{2}, file[len(header(`"long"`)):])
 	for _, c := range cases {
-		if data := encode(c.data...); len(data) < 100 {
+		if data := wire(c.data...); len(data) < 100 {
 			f.Add(row(c.written), c.read, data, header(row(c.written), c.metadata...))
 		}
 	}
 	f.Fuzz(func(t *testing.T, written, read string, data, rest []byte) {
 		table := tabletest.Table{Format: Format, Most: 1 << 14, Properties: map[string]string{
 			readerSchema.Property: read, property.MaxRecordSize: "64KiB", property.MaxDecompressedSize: "1MiB"}}
-		for _, file := range [][]byte{encode(header(written), blockOf(1, data), rest), encode(rest, blockOf(1, data))} {
+		for _, file := range [][]byte{wire(header(written), blockOf(1, data), rest), wire(rest, blockOf(1, data))} {
 			if _, err := table.Read(file); err != nil && !strings.HasPrefix(err.Error(), "in: ") {
 				t.Errorf("the error does not name the file: %v", err)
 			}
