@@ -10,6 +10,7 @@ import (
 
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/format/database"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/task"
 )
 
@@ -92,6 +93,14 @@ func (r *rows[T]) Splits(ctx context.Context, env *task.Env) ([]task.Split, erro
 
 // FileBehind makes the input a taskext.FileBacked, as a SQLite database is a file.
 func (r *rows[T]) FileBehind(task.Split) string { return r.source.File() }
+
+// FileBehind keeps an input a taskext.FileBacked once it has options.
+func (c configured[K, V]) FileBehind(split task.Split) string {
+	if backed, ok := c.Input.(taskext.FileBacked); ok {
+		return backed.FileBehind(split)
+	}
+	return split.Path
+}
 
 func (r *rows[T]) Open(ctx context.Context, env *task.Env, split task.Split) (task.RecordReader[int64, T], error) {
 	if r.err != nil {

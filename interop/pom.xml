@@ -93,5 +93,22 @@
         </dependency>
       </dependencies>
     </profile>
+    <!-- Maven would pick Avro's older Jackson, with which the application master cannot start. -->
+    <profile>
+      <id>3.5.0</id>
+      <activation>
+        <property>
+          <name>hadoop.version</name>
+          <value>3.5.0</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>com.fasterxml.jackson.core</groupId>
+          <artifactId>jackson-core</artifactId>
+          <version>2.18.6</version>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 </project>
