@@ -27,7 +27,9 @@ type piece struct {
 	err     error
 }
 
-func (p *piece) Place(row int) string { return fmt.Sprintf("row %d", p.first+int64(row)+1) }
+func (p *piece) Place(row int) string { return place(p.first, row) }
+
+func place(first int64, row int) string { return fmt.Sprintf("row %d", first+int64(row)+1) }
 
 func (p *piece) Read(b *format.Batch) error {
 	b.Reset(p.types...)

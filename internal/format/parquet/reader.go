@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/types/shape"
@@ -17,6 +18,9 @@ const (
 	smallGap = 64 << 10
 	// overhang is read after a chunk, since old writers left a page's header out of its size.
 	overhang = 100
+	// largePiece is the decoded size from which a row group is handed out in batches. What
+	// is made of a piece must wait for the pieces before it, and there is only so much room.
+	largePiece = 24 << 20
 )
 
 // reader makes a piece of each row group that starts in a split.
@@ -29,6 +33,9 @@ type reader struct {
 	// The next row group, its first row, and where the last one started.
 	group      int
 	row, start int64
+	// large is the row group that is being handed out in batches, which spare recycles.
+	large *piece
+	spare sync.Pool
 }
 
 func (s *source) Read(split task.Split, wanted []format.Wanted) (format.Reader, error) {
@@ -41,6 +48,50 @@ func (s *source) Read(split task.Split, wanted []format.Wanted) (format.Reader, 
 }
 
 func (r *reader) Next() (format.Piece, error) {
+	if r.large == nil {
+		p, err := r.nextGroup()
+		if err != nil {
+			return nil, err
+		}
+		if p.left < largePiece/int64(max(p.rowSize, 1)) {
+			return p, nil
+		}
+		r.large = p
+	}
+	d := &decoded{spare: &r.spare, types: r.types}
+	if d.batch, _ = r.spare.Get().(*format.Batch); d.batch == nil {
+		d.batch = new(format.Batch)
+	}
+	d.err = r.large.Read(d.batch)
+	if d.first = r.large.first; d.err != nil {
+		r.large = nil
+	}
+	return d, nil
+}
+
+// decoded is a piece of one batch.
+type decoded struct {
+	batch *format.Batch
+	err   error
+	first int64
+	types []*shape.Type
+	spare *sync.Pool
+}
+
+func (d *decoded) Place(row int) string { return place(d.first, row) }
+
+func (d *decoded) Read(b *format.Batch) error {
+	if d.batch == nil {
+		b.Reset(d.types...)
+	} else {
+		*b, *d.batch = *d.batch, *b
+		d.spare.Put(d.batch)
+		d.batch = nil
+	}
+	return cmp.Or(d.err, io.EOF)
+}
+
+func (r *reader) nextGroup() (*piece, error) {
 	for r.group < len(r.footer.Groups) {
 		group, row := &r.footer.Groups[r.group], r.row
 		// Whatever a footer claims, each group lies in one split, and they keep their order.
@@ -77,7 +128,7 @@ func (r *reader) fetch(p *piece, group *rowGroup) error {
 			c.shift = leaf.shift()
 		}
 		p.chunks = append(p.chunks, c)
-		p.rowSize += int(min(max(m.Size, 0)/max(group.Rows, 1), format.BatchBytes))
+		p.rowSize += int(min(max(m.Size, 8*min(m.Entries, 1<<40), 0)/max(group.Rows, 1), largePiece))
 	}
 	waiting := slices.SortedFunc(slices.Values(p.chunks), func(a, b *chunkReader) int { return cmp.Compare(a.offset, b.offset) })
 	for len(waiting) > 0 {
