@@ -39,6 +39,26 @@ type dictionary struct {
 	*column.Vector
 	// longest is the size of its longest string.
 	longest int
+	// padded has the strings, if all are shorter than its entries, each with its size in the last byte.
+	padded [][16]byte
+}
+
+func newDictionary(v *column.Vector) *dictionary {
+	d := &dictionary{Vector: v}
+	if v.Storage != column.Bytes {
+		return d
+	}
+	v.Data = slices.Grow(v.Data, slack)
+	for i := range v.Len() {
+		d.longest = max(d.longest, v.Offsets[i+1]-v.Offsets[i])
+	}
+	if d.longest < 16 {
+		d.padded = make([][16]byte, v.Len())
+		for i := range d.padded {
+			d.padded[i][15] = byte(copy(d.padded[i][:], v.Bytes(i)))
+		}
+	}
+	return d
 }
 
 // blame names the column and its page.
@@ -197,7 +217,10 @@ func (d *dictionary) gatherBytes(v *column.Vector, indexes []uint32) {
 	var ends []int
 	v.Offsets, ends = extend(v.Offsets, len(indexes))
 	room, src, to := slices.Grow(v.Data, size+slack), d.Data[:cap(d.Data)], len(v.Data)
-	room = room[:cap(room)]
+	if room = room[:cap(room)]; d.padded != nil {
+		v.Data = room[:gatherPadded(room, to, ends, d.padded, indexes)]
+		return
+	}
 	for i, index := range indexes[:len(ends)] {
 		from := offsets[index]
 		n := offsets[index+1] - from
@@ -206,4 +229,14 @@ func (d *dictionary) gatherBytes(v *column.Vector, indexes []uint32) {
 		ends[i] = to
 	}
 	v.Data = room[:to]
+}
+
+func gatherPadded(room []byte, to int, ends []int, entries [][16]byte, indexes []uint32) int {
+	for i, index := range indexes[:len(ends)] {
+		entry := &entries[index]
+		*(*[16]byte)(room[to : to+16]) = *entry
+		to += int(entry[15])
+		ends[i] = to
+	}
+	return to
 }

@@ -93,13 +93,13 @@ func TestGroupsAndPagesDependOnlyOnTheRows(t *testing.T) {
 
 func TestLargeValuesMakeSmallGroupsAndBatches(t *testing.T) {
 	value := bytes.Repeat([]byte("x"), 500_000)
-	class, all := batchOf(t, "v:text", 5080, func(row int, c []*column.Vector) { c[0].AppendBytes(value[:len(value)*(row/5000)]) })
+	class, all := batchOf(t, "v:text", 5090, func(row int, c []*column.Vector) { c[0].AppendBytes(value[:len(value)*(row/5000)]) })
 	writing, reading := table(), table()
 	writing.BatchRows = 4
 	file, err := writing.WriteBatch(class, all)
 	storagetest.Must(t, err)
 	storagetest.Must(t, reading.Each(file, func(*shape.Type, *format.Batch) error { return nil }))
-	if f, _ := footerOf(t, file); len(f.Groups) != 2 || reading.LargestBatch > 5<<20 {
+	if f, _ := footerOf(t, file); len(f.Groups) != 4 || reading.LargestBatch > 5<<20 {
 		t.Errorf("%d row groups, and a batch of %d bytes", len(f.Groups), reading.LargestBatch)
 	}
 	if _, err := table(property.MaxRecordSize, "400KB").Read(file); err == nil || !strings.Contains(err.Error(), "row 5001: the row is over the limit") {

@@ -109,18 +109,11 @@ func (c *chunkReader) loadDictionary(p *page, data []byte, size int) (err error)
 	if data, err = c.toPlain(p, spec.Plain, data, p.count); err != nil {
 		return err
 	}
-	d := &dictionary{Vector: column.New(c.leaf.t)}
-	if _, err := c.decodePlain(d.Vector, data, p.count); err != nil {
-		return err
+	entries := column.New(c.leaf.t)
+	if _, err = c.decodePlain(entries, data, p.count); err == nil {
+		c.dictionary = newDictionary(entries)
 	}
-	if d.Storage == column.Bytes {
-		d.Data = slices.Grow(d.Data, slack)
-		for i := range p.count {
-			d.longest = max(d.longest, d.Offsets[i+1]-d.Offsets[i])
-		}
-	}
-	c.dictionary = d
-	return nil
+	return err
 }
 
 var errLevels = errors.New("damaged: its levels do not fit in it")

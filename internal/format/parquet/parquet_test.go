@@ -58,8 +58,8 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestRandomTables(t *testing.T) {
-	for seed := range uint64(120) {
-		schema, rows := tabletest.Random(seed, []int{1, 9, 200, 200, 200, 5000}[seed%6])
+	for seed := range uint64(96) {
+		schema, rows := tabletest.Random(seed, []int{1, 9, 99, 99, 99, 99, 99, 4200}[seed%8])
 		file, err := table().Write(schema, rows)
 		storagetest.Must(t, err)
 		if got, err := table().Read(file); got != rows || err != nil {

@@ -12,11 +12,14 @@ import (
 )
 
 // A row group ends with the row that reaches either bound. A wide table's is larger,
-// since each column of each group has a cost of its own.
+// since each column of each group has a cost of its own. One of long values, which
+// gain nothing from company, is smaller.
 const (
 	groupRows      = 1 << 19
 	groupBytes     = 32 << 20
 	wideGroupBytes = 64 << 20
+	longGroupBytes = 8 << 20
+	longValue      = 4 << 10
 )
 
 // writer fills one row group from blocks, while other cores compress the one before.
@@ -31,6 +34,8 @@ type writer struct {
 	// The open group has a run for each leaf. Block holds those of the block at hand.
 	open, block      []run
 	rows, size, full int
+	// expected has the size of each leaf's values.
+	expected []int
 	// closed, if set, yields the group before.
 	closed chan *closedGroup
 }
@@ -45,7 +50,7 @@ func newWriter(s *sink, dst io.Writer) *writer {
 	n := len(s.leaves)
 	return &writer{
 		sink: s, dst: bufio.NewWriterSize(dst, 32<<10), footer: s.footer,
-		open: make([]run, n), block: make([]run, n), full: min(max(groupBytes, n<<20), wideGroupBytes),
+		open: make([]run, n), block: make([]run, n), expected: make([]int, n), full: min(max(groupBytes, n<<20), wideGroupBytes),
 	}
 }
 
@@ -95,7 +100,7 @@ func (w *writer) addBlock(rows int) {
 	for i := range w.block {
 		size += w.block[i].size()
 	}
-	if size < w.full && w.rows+rows < groupRows {
+	if !w.isFull(w.rows+1, size) && w.rows+rows < groupRows {
 		w.addRows(rows, unbounded)
 		return
 	}
@@ -105,7 +110,7 @@ func (w *writer) addBlock(rows int) {
 	}
 	size, rows = w.size, 0
 	for _, rowSize := range sizes {
-		if size, rows = size+rowSize, rows+1; size >= w.full || w.rows+rows == groupRows {
+		if size, rows = size+rowSize, rows+1; w.isFull(w.rows+rows, size) {
 			w.addRows(rows, rows)
 			w.closeGroup()
 			size, rows = 0, 0
@@ -114,10 +119,18 @@ func (w *writer) addBlock(rows int) {
 	w.addRows(rows, unbounded)
 }
 
+func (w *writer) isFull(rows, size int) bool {
+	return rows >= groupRows || size >= w.full || size >= max(longGroupBytes, rows*len(w.leaves)*longValue)
+}
+
 // addRows moves rows from the block to the open group. A bound of unbounded says that they are all.
 func (w *writer) addRows(rows, bound int) {
 	for i, f := range w.leaves {
 		head := w.block[i].take(f, bound, unbounded)
+		if w.open[i].values == nil && len(head.values) > 0 {
+			// A group is mostly like the one before, which saves growing.
+			w.open[i].values = bytePool.get(w.expected[i])[:0]
+		}
 		w.open[i].add(head)
 		w.size += head.size()
 	}
@@ -131,6 +144,7 @@ func (w *writer) closeGroup() {
 	}
 	group := &closedGroup{rows: w.rows, chunks: make([]chunkWriter, len(w.leaves))}
 	for i, f := range w.leaves {
+		w.expected[i] = len(w.open[i].values) + len(w.open[i].values)/16
 		group.chunks[i], w.open[i] = chunkWriter{field: f, run: w.open[i]}, run{}
 	}
 	closed := make(chan *closedGroup, 1)
