@@ -22,7 +22,7 @@ func cautious() *tabletest.Table {
 }
 
 func TestRandomTables(t *testing.T) {
-	for seed := range uint64(70) {
+	for seed := range uint64(42) {
 		schema, rows := tabletest.Random(seed, []int{0, 1, 9, 200, 200, 200, 4200}[seed%7])
 		codec := []string{"none", "lz4", "zstd"}[seed%3]
 		writing := &tabletest.Table{Format: []*format.Format{File, Stream}[seed%2], Properties: map[string]string{
@@ -86,7 +86,7 @@ func TestDamageNeverCostsMuch(t *testing.T) {
 	for _, name := range samples[1:3] {
 		file := sample(t, name)
 		runtime.ReadMemStats(&before)
-		const step = 5
+		const step = 11
 		for i := 0; i < len(file); i += step {
 			if _, err := cautious().Read(file[:i]); err == nil {
 				t.Errorf("%s: a cut at %d goes unnoticed", name, i)

@@ -20,6 +20,8 @@ type marks struct {
 	spark, java, hive bool
 	// These say which values are counted as java.sql's classes do.
 	legacyDates, legacyInt64, legacyInt96 bool
+	// julianInt96 marks Hive 4, whose clocks are modern, but which numbers an INT96's day by the Julian calendar.
+	julianInt96 bool
 	// zone is asked for only once a value depends on it, since it may warn.
 	zone func() (*time.Location, error)
 }
@@ -44,6 +46,7 @@ func readMarks(f *footer, metadata map[string]string, settings era.Settings) *ma
 		old := zone == "" && settings.Hive.Legacy()
 		m.legacyDates = metadata["writer.date.proleptic"] == "false" || old && !has("writer.date.proleptic")
 		m.legacyInt96 = metadata["writer.zone.conversion.legacy"] == "true" || old && !has("writer.zone.conversion.legacy")
+		m.julianInt96 = has("writer.date.proleptic") && !m.legacyInt96
 	}
 	m.zone = sync.OnceValues(func() (*time.Location, error) { return settings.Zone(zone) })
 	return m
@@ -62,7 +65,7 @@ func (m *marks) reading(leaf *node, wanted *shape.Type) (local bool, shift func(
 		return false, func() timeShift { return rebase }
 	case t.Kind != shape.Timestamp:
 	case int96 && !m.spark && (m.java || m.hive), !t.Local && wanted != nil && wanted.Local:
-		return true, func() timeShift { return m.toWall(legacy, int96 && m.hive && !legacy) }
+		return true, func() timeShift { return m.toWall(legacy, int96 && m.julianInt96) }
 	case !t.Local && legacy:
 		return false, func() timeShift { return m.modernise }
 	}
@@ -76,8 +79,7 @@ func rebase(seconds []int64) error {
 	return nil
 }
 
-// toWall shows instants in the writer's zone. Every Hive numbers an INT96's day
-// by the Julian calendar, also those whose clocks are modern.
+// toWall shows instants in the writer's zone.
 func (m *marks) toWall(legacy, julianDays bool) timeShift {
 	var clock *era.Clock
 	return func(seconds []int64) error {

@@ -36,6 +36,10 @@ func TestWallClocksAreWhatWasWritten(t *testing.T) {
 		if strings.HasPrefix(name, "spark") {
 			reading.Wanted, want = "day:date,at:timestamp(us,local)", strings.Replace(want, "456789", "456", 1)
 		}
+		if name == "hive-4.0" {
+			// In UTC this falls on a day that its calendar lacks, so Hive stored the next that it has.
+			want = strings.Replace(want, "1582-10-04T", "1582-10-14T", 1)
+		}
 		if got, err := reading.Read(sample(t, name)); got != want || err != nil || reading.Warnings != nil {
 			t.Errorf("%s: %v %v\n%s", name, err, reading.Warnings, got)
 		}
