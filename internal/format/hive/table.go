@@ -70,6 +70,7 @@ func settle(t *catalog.Table) {
 	// What is left of a table that was not understood must still be safe to show.
 	broken := func(c catalog.Column) bool { return c.Type == nil }
 	t.Columns, t.Keys = slices.DeleteFunc(t.Columns, broken), slices.DeleteFunc(t.Keys, broken)
+	t.Partitions = slices.DeleteFunc(t.Partitions, func(p catalog.Partition) bool { return len(p.Values) != len(t.Keys) })
 	// Statistics change whenever Hive touches a table, and say nothing of how to read it.
 	maps.DeleteFunc(t.Properties, func(name, _ string) bool {
 		return strings.HasPrefix(name, "spark.sql.") || strings.HasPrefix(name, "last_modified_") ||
