@@ -21,6 +21,8 @@ type marker struct {
 	inQuotes, mayOpen, closed, cr uint64
 	// escapes is set once a cell has a doubled quote or a line break.
 	escapes uint64
+	// irregular says that the marks end before the text does.
+	irregular bool
 }
 
 // The places in mem.Marks of what a marker gives.
@@ -30,6 +32,7 @@ const (
 )
 
 func (m *marker) start(s syntax, text []byte) {
+	size := len(text)
 	if s.backslash {
 		if at := bytes.IndexByte(text, '\\'); at >= 0 {
 			text = text[:at]
@@ -38,7 +41,8 @@ func (m *marker) start(s syntax, text []byte) {
 	if len(s.separator) > 1 {
 		text = nil
 	}
-	m.syntax, m.rest, m.inQuotes, m.mayOpen, m.closed, m.cr, m.escapes = s, text, 0, 1, 0, 0, 0
+	m.syntax, m.rest, m.irregular = s, text, len(text) < size
+	m.inQuotes, m.mayOpen, m.closed, m.cr, m.escapes = 0, 1, 0, 0, 0
 }
 
 // next marks the next bytes. It returns none at the end of the regular text.
@@ -69,7 +73,7 @@ func (m *marker) next() []mem.Marks {
 		m.escapes |= opens&afterClose | lf&inside
 		m.inQuotes, m.mayOpen, m.closed, m.cr = uint64(int64(inside)>>63), ends>>63, closes>>63, cr>>63
 		if mark[cellEnds], mark[rowEnds] = ends&^inside&before, lf&^inside&before; faults != 0 {
-			m.rest = nil
+			m.rest, m.irregular = nil, true
 			return marks[:i+1]
 		}
 	}
@@ -95,7 +99,10 @@ func (s syntax) cut(text []byte) (end int) {
 	var m marker
 	for end < len(text) {
 		size := m.regularRows(s, text[end:])
-		for irregular := size == 0; irregular && size < irregularStretch; {
+		if !m.irregular && text[len(text)-1] == '\n' {
+			return end + size
+		}
+		for stuck := size == 0; stuck && size < irregularStretch; {
 			_, row := s.cutRow(text[end+size:])
 			if size += row; row == 0 {
 				return end + size

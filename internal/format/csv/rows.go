@@ -194,7 +194,7 @@ func (r *Rows) indexRegular() bool {
 			r.size = min(max(size/n*32, smallestWindow), largestWindow)
 			return true
 		}
-		if _, size := r.table.rawSyntax.cutRow(rest); size <= r.size || r.size >= largestWindow {
+		if r.marker.irregular || len(text) < r.size || r.size >= largestWindow {
 			return false
 		}
 	}

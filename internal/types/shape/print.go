@@ -40,7 +40,7 @@ func (s *Schema) String() string {
 func (s *Schema) Stored() string {
 	version := 1
 	for _, t := range s.types() {
-		if t.Contains(func(t *Type) bool { return t.Form != nil }) {
+		if t.Contains(func(t *Type) bool { return t.Form != nil || t.Inner != "" }) {
 			version = 2
 		}
 	}
