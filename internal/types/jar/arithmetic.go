@@ -78,7 +78,7 @@ func (m *machine) arithmetic(op, desc string, a, b *value) *value {
 					return unsigned
 				}
 			}
-			return m.integer(m.operate(op, desc == "J", m.termOf(a), m.termOf(b)), a, b)
+			return &value{kind: integer, long: desc == "J", term: m.operate(op, desc == "J", m.termOf(a), m.termOf(b)), from: []*value{a, b}}
 		})
 	})
 }
@@ -169,6 +169,7 @@ func (m *machine) convert(v *value, from, to string) *value {
 		return v
 	}
 	result := m.integer(t, v)
+	result.long = to == "J"
 	if to != "I" && v.read != nil && !v.read.used { // it was widened to be written
 		result.read = v.read
 	}

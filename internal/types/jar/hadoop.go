@@ -279,6 +279,7 @@ func (m *machine) useHadoop(c call) (result *value, known bool) {
 			m.asText(v)
 		}
 		keep(c.args[0])
+		m.compute(r, contents, c.args[0])
 		m.setContents(r, contents, m.unwrap(c.args[0]))
 		return nil, true
 	case len(c.args) == 0 && slices.Contains([]string{"get", "toString", "getBytes", "copyBytes"}, c.name):

@@ -112,7 +112,7 @@ func (m *machine) setField(owner *value, k cf.Constant, v *value) *value {
 	owner.hold(k.Text, v)
 	keep(v)
 	m.noteDeciders(owner, k.Text, v)
-	m.compute(owner, k.Text, k.Desc, v)
+	m.compute(owner, k.Text, v)
 	return nil
 }
 
@@ -132,18 +132,22 @@ func (m *machine) noteDeciders(owner *value, name string, v *value) {
 	owner.hold(name, decided)
 }
 
-// compute notes a field whose value is worked out from reads.
-func (m *machine) compute(owner *value, name, desc string, v *value) {
-	if desc != "I" && desc != "J" || !v.anyOption(func(v *value) bool {
-		return v.kind == integer && v.read == nil && slices.ContainsFunc(m.leavesOf(v.term), func(t *term) bool { return t.read != nil })
-	}) {
+// compute notes a field or an element whose value is worked out from reads.
+func (m *machine) compute(owner *value, label string, v *value) {
+	isWorkedOut := func(v *value) bool { return v.kind == integer && v.read == nil && m.readsOf(v.term) != nil }
+	if !v.anyOption(isWorkedOut) {
+		return
+	} else if v.anyOption(func(v *value) bool { return v.kind != integer }) {
+		m.each(v, func(v *value) *value { m.compute(owner, label, v); return nil })
 		return
 	}
-	n := m.emit(&node{form: computed, length: m.termOf(v), kind: shape.I32, owner: owner, label: name})
-	if desc == "J" {
+	n := m.emit(&node{form: computed, length: m.termOf(v), kind: shape.I32, owner: owner, label: label})
+	if v.anyOption(func(v *value) bool { return v.long }) {
 		n.kind = shape.I64
+	} else if n.length.op == opNarrow && n.length.direct() == nil {
+		n.length = n.length.a
 	}
-	owner.hold(name, &value{read: n})
+	owner.hold(label, &value{read: n})
 }
 
 func (m *machine) staticSlot(k cf.Constant) slot {
@@ -292,9 +296,10 @@ func (m *machine) setElement(arrays, index, v *value) {
 	keep(v)
 	m.each(arrays, func(a *value) *value {
 		a.hold(labelElement, v)
+		a.carries = a.carries || v.reachesStream()
 		at, desc := m.termOf(index), strings.TrimPrefix(a.class, "[")
 		m.store(slot{owner: a, index: at}, v, func() *value { return m.zero(desc) })
-		if m.compute(a, labelElement, desc, v); !at.isNumber() {
+		if m.compute(a, labelElement, v); !at.isNumber() {
 			a.vague = true
 			m.store(slot{owner: a, name: labelElement}, v, func() *value { return &value{kind: null} })
 		}

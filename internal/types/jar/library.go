@@ -48,6 +48,9 @@ func (m *machine) opaque(c call) *value {
 			label = labelLength
 		} else if holder != nil && holder.class != "java/lang/StringBuilder" && holder.class != "java/lang/StringBuffer" || arg.read != nil && arg.read.kind == shape.Char {
 			keep(arg)
+			if holder != nil && (strings.HasPrefix(c.name, "add") || strings.HasPrefix(c.name, "put")) {
+				m.compute(holder, label, arg)
+			}
 		}
 		for _, a := range arg.options() {
 			a.vague = a.vague || a.kind == array && len(a.class) == 2

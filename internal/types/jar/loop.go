@@ -75,7 +75,7 @@ func (m *machine) assembles(n *node, again *state) bool {
 	}
 	return slices.ContainsFunc(again.locals, func(v *value) bool {
 		return v != nil && v.anyOption(func(v *value) bool {
-			return v.kind == integer && v.read == nil && (v.term.op == "|" || v.term.op == "+" || v.term.op == "&" || v.term.op == "<<") &&
+			return v.kind == integer && v.read == nil && (v.term.op == "|" || v.term.op == "+" || v.term.op == "&" || v.term.op == "<<" || v.term.op == opRead) &&
 				slices.ContainsFunc(m.leavesOf(v.term), func(t *term) bool { return t.read == n })
 		}) || v != nil && v.read == n && n.used && m.mentions(again.guard, func(t *term) bool { return t.read == n }) && n.masked(m)
 	})

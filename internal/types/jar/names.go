@@ -202,6 +202,18 @@ func (n *node) wish() string {
 		fallback = "items"
 	case n.kind.String() == "bool":
 		fallback = "flag"
+	case n.form == computed:
+		return cmp.Or(n.name, "value")
+	case len(n.users) > 0:
+		fallback = "tag"
+		for user := range n.users {
+			if user.length != nil && user.form != instance && slices.Contains([]*node{user.length.direct(), user.length.a.direct()}, n) {
+				fallback = "count"
+			}
+		}
+	}
+	if n.worked && !n.kept && len(n.users) == 0 { // it is not what the object holds
+		fallback, n.local = "stored", ""
 	}
 	return cmp.Or(n.name, n.written, n.local, n.label, fallback)
 }

@@ -32,9 +32,9 @@ func (n *node) isBare() bool {
 	}
 	only := n.body[0]
 	if n.form == group {
-		return only.cond.Always() && (only.label != "" && only.form != computed || only.rank >= costIncidental || only.fullName == "")
+		return only.cond.Always() && (only.label == only.fullName && only.form != computed || only.rank >= costIncidental || only.fullName == "")
 	}
-	return only.cond.Always() || only.otherwise != nil
+	return (only.cond.Always() || only.otherwise != nil) && (only.kept || !only.worked)
 }
 
 func (p *printer) body(n *node) string {

@@ -41,7 +41,7 @@ func (m *machine) settleComputed(nodes []*node) {
 	eachNode(nodes, func(n *node) {
 		if n.form == computed {
 			all = slices.DeleteFunc(all, func(old *node) bool {
-				return old.owner == n.owner && old.label == n.label && n.label != labelElement && !m.Meet(old.guard, m.Not(n.guard))
+				return old.owner == n.owner && old.label == n.label && isField(n.label) && !m.Meet(old.guard, m.Not(n.guard))
 			})
 			all = append(all, n)
 			return
@@ -58,7 +58,7 @@ func (m *machine) settleComputed(nodes []*node) {
 	for _, n := range all {
 		reads := m.readsOf(n.length)
 		n.kept = slices.ContainsFunc(reads, func(read *node) bool { return !read.kept && !isLength[read] && m.isMadeOf(n.length, read) })
-		if n.kept && len(reads) == 1 && results[reads[0]] == 1 && m.absorb(reads[0], n.length) || n.label == labelElement {
+		if n.kept && len(reads) == 1 && results[reads[0]] == 1 && m.absorb(reads[0], n.length) {
 			n.kept = false
 		}
 	}
@@ -237,7 +237,9 @@ func (r *resolver) resolve(n *node) bool {
 	}
 	var exact bool
 	n.cond, exact = r.Express(n.guard, care, r.hides)
-	n.length = r.simplify(n.length, r.And(care, n.guard))
+	if n.length = r.simplify(n.length, r.And(care, n.guard)); exact && n.form == counted && n.length != nil && n.length.direct() == nil {
+		r.includeEmpty(n)
+	}
 	switch {
 	case n.form == refusal: // if it turns on something else than the data, the bytes left over will tell
 		return exact
@@ -252,6 +254,15 @@ func (r *resolver) resolve(n *node) bool {
 	}
 	r.visible[n] = n.kind != shape.Null
 	return n.length == nil || !n.length.is(0)
+}
+
+// includeEmpty drops the test by which the code passes over an empty list, so that this is not null.
+func (r *resolver) includeEmpty(n *node) {
+	some := r.compare(">", n.length, r.number(0))
+	if care := r.careAt(n); !r.Meet(r.Without(n.guard, some), care) {
+		n.cond, _ = r.Express(n.guard, r.And(care, some), r.hides)
+		n.guard = r.And(r.formula(n.cond), n.parent.inside)
+	}
 }
 
 func (r *resolver) refuse(n *node, reason string) bool {

@@ -80,7 +80,7 @@ func (m *machine) handOver(c call) *value {
 	if m.witness != nil {
 		return m.witness.record(m, c)
 	}
-	if !slices.ContainsFunc(c.args, func(v *value) bool { return v.kind == stream }) && !strings.HasPrefix(c.name, "read") {
+	if !slices.ContainsFunc(c.args, func(v *value) bool { return v.kind == stream }) && !strings.HasPrefix(c.name, "read") && !strings.HasPrefix(c.name, "invoke") {
 		return m.opaque(c) // on an object that only has the stream in a field
 	}
 	if result, known := m.readHadoop(c); known {

@@ -105,6 +105,8 @@ func (g *algebra) binary(op string, a, b *term) *term {
 		return b
 	case b.is(0) && op != "/" && op != "%", b.is(1) && (op == "*" || op == "/"):
 		return a
+	case op == "/" && b.isNumber() && a.op == "*" && a.b == b:
+		return a.a
 	case op == "+" && b.isNumber() && a.op == "+" && a.b.isNumber():
 		return g.binary("+", a.a, g.number(a.b.k+b.k))
 	}

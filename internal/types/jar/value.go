@@ -28,9 +28,11 @@ const (
 // value is what is known of a Java value. Values also form a graph of what ends
 // up where, from which the fields get their names.
 type value struct {
-	kind    valueKind
-	term    *term
-	real    float64
+	kind valueKind
+	term *term
+	real float64
+	// long marks the result of arithmetic on 64 bits.
+	long    bool
 	text    string
 	class   string
 	alts    []alt

@@ -112,7 +112,7 @@ func TestFromGo(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, c := range spellings {
+	for _, c := range append(formSpellings, spellings...) {
 		f.Add(c[0])
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -1,0 +1,5 @@
+package com.esotericsoftware.kryo.io;
+
+public class Input {
+  public Input(java.io.InputStream in) {}
+}

@@ -1,0 +1,5 @@
+package other;
+
+public class Part {
+  public void readFields(java.io.DataInput in) {}
+}

@@ -1,0 +1,3 @@
+package org.apache.sqoop.lib;
+
+public abstract class SqoopRecord {}
