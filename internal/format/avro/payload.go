@@ -42,11 +42,11 @@ type payload struct {
 }
 
 // Encode implements datum.Avro.
-func (p payload) Encode(dst []byte, v *datum.Value) ([]byte, error) { return encode(dst, p.root, v) }
+func (p payload) Encode(dst []byte, v *datum.Value) ([]byte, error) { return encodeValue(dst, p.root, v) }
 
 func appendSized(dst, b []byte) []byte { return append(binary.AppendVarint(dst, int64(len(b))), b...) }
 
-func encode(dst []byte, n *node, v *datum.Value) ([]byte, error) {
+func encodeValue(dst []byte, n *node, v *datum.Value) ([]byte, error) {
 	switch {
 	case n.kind == kindUnion:
 		return encodeUnion(dst, n, v)
@@ -97,7 +97,7 @@ func encodeUnion(dst []byte, n *node, v *datum.Value) ([]byte, error) {
 	if branch < 0 {
 		return nil, errors.New("the Avro union has no branch for the value")
 	}
-	return encode(binary.AppendVarint(dst, int64(branch)), n.parts[branch], v)
+	return encodeValue(binary.AppendVarint(dst, int64(branch)), n.parts[branch], v)
 }
 
 func encodeParts(dst []byte, n *node, v *datum.Value) (_ []byte, err error) {
@@ -114,7 +114,7 @@ func encodeParts(dst []byte, n *node, v *datum.Value) (_ []byte, err error) {
 		if n.kind == kindMap && i%2 == 0 {
 			dst = appendSized(dst, v.Items[i].Bytes)
 		} else {
-			dst, err = encode(dst, n.parts[i%len(n.parts)], &v.Items[i])
+			dst, err = encodeValue(dst, n.parts[i%len(n.parts)], &v.Items[i])
 		}
 	}
 	if n.kind != kindRecord {

@@ -86,7 +86,7 @@ var hadoopReaders = map[string]string{
 	"Text.readString": "text", "Text.skip": "text", "UTF8.readString": "UTF8", "UTF8.skip": "UTF8", "MD5Hash.read": "MD5Hash",
 	"WritableUtils.readVInt": "vint", "WritableUtils.readVIntInRange": "vint", "WritableUtils.readVLong": "vlong",
 	"WritableUtils.readString": "text(i32?)", "WritableUtils.readStringSafely": "text",
-	"WritableUtils.readStringArray": "list(text(i32?))", "WritableUtils.readCompressedString": gzipText,
+	"WritableUtils.readStringArray": "list(i32?,text(i32?))", "WritableUtils.readCompressedString": gzipText,
 	"WritableUtils.readCompressedStringArray": "list(i32?," + gzipText + ")",
 	"WritableUtils.readCompressedByteArray":   "gzip(i32?,bytes(rest))", "WritableUtils.skipCompressedByteArray": "bytes(i32?)",
 	"ObjectWritable.readObject": "ObjectWritable", "DataInputStream.readUTF": "utf",

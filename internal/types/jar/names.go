@@ -192,30 +192,35 @@ func lowerFirst(name string) string {
 
 // wish is the name that a node would like.
 func (n *node) wish() string {
-	fallback := "field"
 	switch {
 	case n.role == labelKey:
-		fallback, n.local = "key", ""
-	case n.role == labelValue:
-		fallback, n.local = "value", ""
+		return cmp.Or(n.name, "key")
+	case n.role == labelValue, n.form == computed:
+		return cmp.Or(n.name, "value")
+	case n.isCount() && n.rank > 2*costHeld: // some way leads from it into what it counts
+		return cmp.Or(n.local, n.name, "count")
+	case n.worked && !n.kept && len(n.users) == 0: // it is not what the object holds
+		return cmp.Or(n.name, "stored")
+	}
+	fallback := "field"
+	switch {
 	case n.body != nil:
 		fallback = "items"
-	case n.kind.String() == "bool":
+	case n.layout == "bool":
 		fallback = "flag"
-	case n.form == computed:
-		return cmp.Or(n.name, "value")
 	case len(n.users) > 0:
 		fallback = "tag"
-		for user := range n.users {
-			if user.length != nil && user.form != instance && slices.Contains([]*node{user.length.direct(), user.length.a.direct()}, n) {
-				fallback = "count"
-			}
-		}
-	}
-	if n.worked && !n.kept && len(n.users) == 0 { // it is not what the object holds
-		fallback, n.local = "stored", ""
 	}
 	return cmp.Or(n.name, n.written, n.local, n.label, fallback)
+}
+
+func (n *node) isCount() bool {
+	for user := range n.users {
+		if (user.form == run || user.form == counted) && user.length != nil && (user.length.direct() == n || user.length.a.direct() == n) {
+			return true
+		}
+	}
+	return false
 }
 
 // settleNames gives the members of a struct names that differ, and that an expression can spell.
@@ -230,7 +235,7 @@ func settleNames(nodes []*node) {
 	}
 	for _, n := range members {
 		wish := n.wish()
-		if wishes[wish] > 1 && n.name != "" && n.rank < costIncidental {
+		if wishes[wish] > 1 && n.name == wish && n.rank < costIncidental {
 			wish = cmp.Or(strings.TrimSuffix(n.fullName, "_"+contents), wish)
 			if n.owner != nil && n.form != computed && wish == n.name {
 				wish += "_" + simpleName(n.owner.class)
