@@ -179,7 +179,7 @@ func (p *plan) findRoute(ctx context.Context, env *task.Env, merges bool) error 
 	}
 	request := p.Request
 	request.Verbatim = p.To == seq.Format && request.Columns == nil && !p.declared
-	request.Check = request.Verbatim && (flags.Describes(format.Key) || flags.Describes(format.Value))
+	request.Check = request.Verbatim && (flags.Describes(format.Key) || flags.Describes(format.Value) || flags.Finder != nil)
 	request.Partition = merges && !request.Verbatim
 	if merges && request.Verbatim && len(p.union.Partition) > 0 {
 		env.Warnf("the partition folders' columns, such as %s, are lost in one SequenceFile; --per-file keeps the folders, "+

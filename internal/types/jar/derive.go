@@ -53,7 +53,10 @@ func (s *session) declare(e entry) string {
 }
 
 func (s *session) schema(class string) (*shape.Schema, error) {
-	method, _ := s.method(class, "readFields", readFieldsDesc)
+	method, outside := s.method(class, "readFields", readFieldsDesc)
+	if outside == objectClass {
+		return nil, errors.New("it has no readFields, so another serialisation wrote it, such as Java's, Kryo or Thrift")
+	}
 	root := entry{method, class}
 	layout, err := s.layoutOf(root)
 	if err != nil {

@@ -67,6 +67,7 @@ var hadoopLayouts = func() map[string][]string {
 		"security/token/delegation/DelegationKey": "keyId:vint expiryDate:vlong keyBytes:bytes(vint?)",
 		"security/token/delegation/AbstractDelegationTokenIdentifier": "version:i8 owner:text renewer:text realUser:text " +
 			"issueDate:vlong maxDate:vlong sequenceNumber:vint masterKeyId:vint",
+		"fs/ContentSummary":      "length:i64 fileCount:i64 directoryCount:i64 quota:i64 spaceConsumed:i64 spaceQuota:i64",
 		"util/bloom/Key":         "bytes:bytes weight:f64",
 		"util/bloom/BloomFilter": "value:{version:i32,nbHash:i32,hashType:i8,vectorSize:i32,bits:bytes(=(vectorSize+7)/8)}",
 	} {
