@@ -206,5 +206,8 @@ func TestPyarrowsEncodingsAtEverySplitSize(t *testing.T) {
 		if got, err := reading.Read(sample(t, "pyarrow-encodings")); got != want.String() || err != nil {
 			t.Errorf("splits of %d: %v\n%.300s", size, err, got)
 		}
+		if size == 0 && reading.Reads != 1+3 {
+			t.Errorf("%d reads for a footer and three row groups", reading.Reads)
+		}
 	}
 }

@@ -27,7 +27,7 @@ const (
 
 // Format is Parquet's entry in the registry.
 var Format = format.Register(format.Format{
-	Name: "parquet", Title: "Parquet", Extensions: []string{".parquet"},
+	Name: "parquet", Title: "Parquet", Extensions: []string{".parquet", ".pq"},
 	Magic:   hasMagic,
 	Reading: era.Options,
 	Writing: []*option.Option{format.Codec, format.Compression, scaled.Nanoseconds},

@@ -43,7 +43,7 @@ func (p *piece) Read(b *format.Batch) error {
 	} else if p.left == 0 {
 		p.err = p.finish()
 	}
-	if p.err != io.EOF { //nolint:errorlint // Only finish gives it.
+	if p.err != io.EOF {
 		p.err = p.file.Wrap(p.err)
 	}
 	return p.err

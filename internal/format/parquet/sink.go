@@ -61,6 +61,10 @@ func newSink(_ context.Context, env *task.Env, schema *format.Schema) (format.Si
 	if len(s.leaves) > maxColumns {
 		return nil, fmt.Errorf("the schema makes more than %d Parquet columns", maxColumns)
 	}
+	if slices.ContainsFunc(s.leaves, func(f *field) bool { return f.t.Logical().Kind == shape.Date }) {
+		// Without it, Hive 4 takes early dates for Julian ones.
+		metadata["writer.date.proleptic"] = "true"
+	}
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		s.footer.Metadata = append(s.footer.Metadata, keyValue{key, some(metadata[key])})
 	}

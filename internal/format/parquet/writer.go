@@ -150,7 +150,7 @@ func (w *writer) closeGroup() {
 	closed := make(chan *closedGroup, 1)
 	w.closed, w.rows, w.size = closed, 0, 0
 	go func() {
-		group.err = w.sink.compress(group.chunks)
+		group.err = w.compress(group.chunks)
 		closed <- group
 	}()
 	if w.env.Workers <= 1 {

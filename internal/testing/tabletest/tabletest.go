@@ -34,25 +34,37 @@ type Table struct {
 	Header   *format.Header
 	// LargestBatch is the size of the largest one read.
 	LargestBatch int
+	// Reads counts the calls that read the file.
+	Reads int
 }
 
 func (t *Table) env(file []byte) *task.Env {
-	return &task.Env{FS: oneFile{data: file}, Conf: task.NewConf(t.Properties), Workers: t.Workers, OnWarning: func(message string) {
+	return &task.Env{FS: oneFile{data: file, reads: &t.Reads}, Conf: task.NewConf(t.Properties), Workers: t.Workers, OnWarning: func(message string) {
 		t.Warnings = append(t.Warnings, message)
 	}}
 }
 
 type oneFile struct {
 	storage.FileSystem
-	data []byte
+	data  []byte
+	reads *int
 }
 
 func (f oneFile) Open(context.Context, string) (io.ReadSeekCloser, error) {
-	return struct {
-		io.ReadSeeker
-		io.Closer
-	}{bytes.NewReader(f.data), io.NopCloser(nil)}, nil
+	return counted{bytes.NewReader(f.data), f.reads}, nil
 }
+
+type counted struct {
+	io.ReadSeeker
+	reads *int
+}
+
+func (c counted) Read(p []byte) (int, error) {
+	*c.reads++
+	return c.ReadSeeker.Read(p)
+}
+
+func (counted) Close() error { return nil }
 
 // Write returns the file of some rows, whose columns are the fields of a schema.
 func (t *Table) Write(schema, rows string) ([]byte, error) {
@@ -181,7 +193,7 @@ func (t *Table) readSplit(source format.Source, split task.Split, visit func(*sh
 	var b format.Batch
 	for err == nil {
 		var piece format.Piece
-		if piece, err = reader.Next(); err == io.EOF {
+		if piece, err = reader.Next(); errors.Is(err, io.EOF) {
 			return nil
 		}
 		for err == nil {
@@ -197,7 +209,7 @@ func (t *Table) readSplit(source format.Source, split task.Split, visit func(*sh
 				return err
 			}
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = nil
 		}
 	}
