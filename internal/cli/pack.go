@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -17,8 +18,9 @@ import (
 	"github.com/marfil/marfil/internal/conf/bytesize"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/limit"
+	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/fs/commit"
-	"github.com/marfil/marfil/internal/fs/fsext"
+	"github.com/marfil/marfil/internal/fs/listing"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/writable"
@@ -129,14 +131,20 @@ func (c *packCommand) find(ctx context.Context, dir, out string) ([]packedFile, 
 	if held, err := commit.Contains(ctx, c.FS, out, dir); held || err != nil {
 		return nil, cmp.Or(err, exit.Usagef("%s would overwrite the input; choose another name", out))
 	}
-	if len(matches) == 1 && matches[0].Dir && matches[0].Path == dir {
-		if matches, err = c.FS.List(ctx, dir); err != nil {
-			return nil, err
-		}
+	isOutput := func(info storage.Info) bool { return c.isOutput(ctx, info.Path, out) }
+	lister := listing.Lister{FS: c.FS, Recursive: true, IgnoreLogs: true, Leaves: isOutput}
+	entries, err := lister.Walk(ctx, slices.DeleteFunc(matches, isOutput))
+	if err != nil {
+		return nil, err
 	}
-	var files []packedFile
-	for _, match := range matches {
-		if files, err = c.collect(ctx, files, packedFile{match, storage.Base(match.Path)}, out); err != nil {
+	files := make([]packedFile, len(entries))
+	for i, entry := range entries {
+		names := format.Below(entry.Root, entry.Path)
+		if entry.Root != dir || len(names) == 0 { // what a glob matches keeps its name
+			names = slices.Insert(names, 0, storage.Base(entry.Root))
+		}
+		files[i] = packedFile{entry.Info, path.Join(names...)}
+		if err := c.checkSize(files[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -149,41 +157,25 @@ func (c *packCommand) find(ctx context.Context, dir, out string) ([]packedFile, 
 	return files, nil
 }
 
-func (c *packCommand) collect(ctx context.Context, files []packedFile, file packedFile, out string) ([]packedFile, error) {
-	if own, err := c.isOutput(ctx, file.Path, out); own || err != nil {
-		return files, err
+func (c *packCommand) checkSize(file packedFile) error {
+	// A key's length takes up to 5 bytes, and a value's 4.
+	if size := file.Size + int64(len(file.name)) + 9; size > math.MaxInt32 {
+		return fmt.Errorf("%s is too large: no SequenceFile record can reach 2GiB", file.Path)
+	} else if size > int64(c.maxRecord) {
+		return fmt.Errorf("%s is too large for a record of %v; --max-record-size raises the limit", file.Path, c.maxRecord)
 	}
-	if !file.Dir {
-		// A key's length takes up to 5 bytes, and a value's 4.
-		if size := file.Size + int64(len(file.name)) + 9; size > math.MaxInt32 {
-			return nil, fmt.Errorf("%s is too large: no SequenceFile record can reach 2GiB", file.Path)
-		} else if size > int64(c.maxRecord) {
-			return nil, fmt.Errorf("%s is too large for a record of %v; --max-record-size raises the limit", file.Path, c.maxRecord)
-		}
-		return append(files, file), nil
-	}
-	if fsext.IsLocal(file.Path) {
-		if loop, err := commit.Contains(ctx, c.FS, file.Path, storage.Dir(file.Path)); loop || err != nil {
-			return nil, cmp.Or(err, fmt.Errorf("%s is a link to a folder that holds it", file.Path))
-		}
-	}
-	entries, err := c.FS.List(ctx, file.Path)
-	for _, entry := range entries {
-		if err == nil {
-			files, err = c.collect(ctx, files, packedFile{entry, file.name + "/" + storage.Base(entry.Path)}, out)
-		}
-	}
-	return files, err
+	return nil
 }
 
 // isOutput recognises an earlier run's work when OUT lies in the packed folder.
-func (c *packCommand) isOutput(ctx context.Context, path, out string) (bool, error) {
-	for _, own := range []string{out, commit.HiddenFolder(out)} {
-		if storage.Base(path) == storage.Base(own) {
-			return commit.Contains(ctx, c.FS, own, path)
+func (c *packCommand) isOutput(ctx context.Context, file, out string) bool {
+	return slices.ContainsFunc([]string{out, commit.HiddenFolder(out)}, func(own string) bool {
+		if storage.Base(file) != storage.Base(own) {
+			return false
 		}
-	}
-	return false, nil
+		same, _ := commit.Contains(ctx, c.FS, own, file) // packing the file reports any fault
+		return same
+	})
 }
 
 func (c *packCommand) writeAll(ctx context.Context, w *seqfile.RawWriter, files []packedFile) error {

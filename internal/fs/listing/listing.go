@@ -31,6 +31,8 @@ type Lister struct {
 	MapFiles bool
 	// IgnoreLogs reads a folder whose table log says which of its files count.
 	IgnoreLogs bool
+	// Leaves, if set, says what to leave out, in place of the rules on names.
+	Leaves func(storage.Info) bool
 	// PassedOver, if set, is told of each file or folder that is left out. A table
 	// with a log is then left out, rather than refused.
 	PassedOver func(info storage.Info, why error)
@@ -109,7 +111,7 @@ func (l *Lister) visit(ctx context.Context, dir *folder, entries []storage.Info)
 		default:
 			for above := dir; above != nil && entry.Version != ""; above = above.parent {
 				if above.Version == entry.Version {
-					return nil, nil, fmt.Errorf("%s is a link to %s, which holds it, so the folders never end", entry.Path, above.Path)
+					return nil, nil, fmt.Errorf("%s is a link to a folder that holds it, so the folders never end", entry.Path)
 				}
 			}
 			folders = append(folders, &folder{entry, dir.root, dir})
@@ -135,6 +137,9 @@ func IsHidden(path string) bool {
 
 // Hides reports whether an entry holds no input, and warns if it shows an unfinished job.
 func (l *Lister) Hides(info storage.Info) bool {
+	if l.Leaves != nil {
+		return l.Leaves(info)
+	}
 	var why error
 	switch name := storage.Base(info.Path); {
 	case name == "_temporary" || name == "_temporary.marfil": // Hadoop's, and ours on S3
