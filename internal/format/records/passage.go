@@ -3,7 +3,6 @@ package records
 import (
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/names"
@@ -23,13 +22,13 @@ type Passage struct {
 	folders     []origin
 	merge       [2]datum.Converter
 	bytesAsText bool
-	carriers    sync.Pool
+	carriers    spares[*carrier]
 }
 
 // Read starts on a split of an open file, which must be in the route's Union.
 func (r *Route) Read(env *task.Env, in *Input, split task.Split) (p *Passage, err error) {
 	p = &Passage{route: r, in: in}
-	p.carriers.New = func() any { return p.newCarrier() }
+	p.carriers.make = p.newCarrier
 	if p.bytesAsText, err = env.Conf.Bool(format.BytesAsText.Property, false); err != nil {
 		return nil, err
 	}
@@ -145,7 +144,7 @@ func (p *Piece) Visit(use func(b *format.Batch, c Chunk) error) error {
 		return io.EOF
 	}
 	if p.carrier == nil {
-		p.carrier = p.passage.carriers.Get().(*carrier)
+		p.carrier = p.passage.carriers.get()
 		p.batch = &p.carrier.batch
 	}
 	return p.next(func(b *format.Batch, start int) error {
@@ -164,7 +163,7 @@ func (p *Piece) Visit(use func(b *format.Batch, c Chunk) error) error {
 // Close lets another piece use this one's memory.
 func (p *Piece) Close() {
 	if p.carrier != nil {
-		p.passage.carriers.Put(p.carrier)
+		p.passage.carriers.put(p.carrier)
 		p.carrier, p.pending, p.err = nil, nil, io.EOF
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"sync"
 
 	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/format"
@@ -138,7 +137,7 @@ func (in *typedInput[T]) Open(ctx context.Context, env *task.Env, split task.Spl
 	if err != nil {
 		return nil, errors.Join(err, source.Close())
 	}
-	works := &sync.Pool{New: func() any {
+	works := &spares[*typedWork]{make: func() *typedWork {
 		work := &typedWork{columns: make([]*column.Vector, len(origins))}
 		for _, o := range origins {
 			work.fetchers = append(work.fetchers, o.newFetcher(nil))
@@ -150,7 +149,7 @@ func (in *typedInput[T]) Open(ctx context.Context, env *task.Env, split task.Spl
 		if err != nil {
 			return nil, err
 		}
-		work := works.Get().(*typedWork)
+		work := works.get()
 		return &typedPiece[T]{sifter: sifter{file: file, piece: piece, batch: &work.batch}, typedWork: work, fill: in.fill, pool: works}, nil
 	}), nil
 }
@@ -166,7 +165,7 @@ type typedPiece[T any] struct {
 	sifter
 	*typedWork
 	fill fillFunc[T]
-	pool *sync.Pool
+	pool *spares[*typedWork]
 	// offsets are those of the rows that have yet to be given, from row on.
 	offsets []int64
 	row     int
@@ -204,7 +203,7 @@ func (p *typedPiece[T]) Read(records []task.Record[int64, T]) (int, error) {
 
 func (p *typedPiece[T]) Close() error {
 	if p.typedWork != nil {
-		p.pool.Put(p.typedWork)
+		p.pool.put(p.typedWork)
 		p.typedWork = nil
 	}
 	return nil
