@@ -42,7 +42,7 @@ type everything struct {
 	}
 	Embeds  struct{ embedded }
 	Skipped int `json:"-"`
-	Dash    int `json:"-,"`
+	Dash    int `json:"-,"` //nolint:staticcheck // this spelling is what is tested
 	Kelvin  int
 }
 

@@ -49,7 +49,10 @@ func reread(t *testing.T, schema string, valuesOnly bool, text string) (written 
 		rows := column.New(both[format.Value].Type)
 		for i := 0; i < b.Len() && wanted == nil; i++ {
 			_, value := b.Row(i)
-			values, err = append(values, string(value)), column.NewDecoder(both[format.Value], both[format.Value].NewCoder())(rows, value)
+			values = append(values, string(value))
+			if err := column.NewDecoder(both[format.Value], both[format.Value].NewCoder())(rows, value); err != nil {
+				t.Fatal(err)
+			}
 		}
 		if sink.Columns() != nil && wanted == nil {
 			b.Columns = rows.Children
