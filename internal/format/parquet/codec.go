@@ -3,12 +3,14 @@ package parquet
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"sync"
 
 	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	spec "github.com/parquet-go/parquet-go/format"
@@ -58,8 +60,7 @@ func compressPage(codec spec.CompressionCodec, page []byte, packed bool) ([]byte
 		defer zstdEncoders.Put(e)
 		page = e.EncodeAll(page, room[:0])
 	case spec.Gzip:
-		gzip, _ := compress.ByName("gzip")
-		page, err = gzip.Compress(room[:0], page)
+		page, err = appendGzip(room[:0], page)
 	default:
 		page = append(room[:0], page...)
 	}
@@ -68,6 +69,22 @@ func compressPage(codec spec.CompressionCodec, page []byte, packed bool) ([]byte
 	}
 	defer bytePool.put(room)
 	return bytePool.add(nil, page), err
+}
+
+// The library's lower levels fall short of zlib's default.
+var gzipWriters = sync.Pool{New: func() any {
+	w, _ := gzip.NewWriterLevel(nil, 7) // fails only for a wrong level
+	return w
+}}
+
+func appendGzip(dst, page []byte) ([]byte, error) {
+	w, out := gzipWriters.Get().(*gzip.Writer), bytes.NewBuffer(dst)
+	defer gzipWriters.Put(w)
+	w.Reset(out)
+	_, err := w.Write(page)
+	err = errors.Join(err, w.Close())
+	w.Reset(io.Discard)
+	return out.Bytes(), err
 }
 
 // appendSnappy compresses 64 KiB at a time, as the reference does. With tables that
