@@ -1,12 +1,15 @@
 // Package marfil runs typed MapReduce jobs, with Hadoop's answers and no JVM.
 //
-// A job is a chain of steps. Map turns each input record into any number of
+// A job is a graph of steps. Map turns each input record into any number of
 // key-value pairs. Reduce, Fold or Sort then brings the pairs of each key
 // together, in order of key, and Write sends the result to an output:
 //
 //	words := marfil.Map(input.Text(args.In...), splitWords)
 //	counts := marfil.Fold(words, marfil.Sum)
 //	return marfil.Write(counts, output.Text(args.Out)), nil
+//
+// A dataset may feed several steps, and is computed once. Join, SideOf and Loop
+// bring datasets together, and All makes one job of several outputs.
 //
 // These calls only describe the job. Main runs it as a program with the standard
 // flags, on this machine or on YARN, and Run does so inside a larger program.

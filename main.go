@@ -35,12 +35,7 @@ import (
 // a line of help, and required:"true" makes the flag a must. A field is a string,
 // bool, number, time.Duration, []string or encoding.TextUnmarshaler.
 func Main[P any](name string, build func(args Args, params P) (Job, error)) {
-	// The first signal lets the job clean up; a second one ends it at once.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	// A closed stderr must not kill the job.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	os.Exit(Exec(ctx, name, os.Args[1:], os.Stdout, os.Stderr, build))
+	os.Exit(Exec(interrupt.Context(), name, os.Args[1:], os.Stdout, os.Stderr, build))
 }
 
 // Exec is Main for a program with several jobs, which picks one by its first
@@ -78,7 +73,7 @@ func (p *program) exec(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	command := driver.Command{Name: p.name, FS: driver.FSOf(ctx), Stderr: p.stderr, Flags: &p.flags, Arguments: p.arguments}
+	command := driver.Command{Name: p.name, FS: driver.FSOf(ctx), Stdout: p.stdout, Stderr: p.stderr, Flags: &p.flags, Arguments: p.arguments}
 	_, err := command.Drive(ctx, p.makeJob)
 	return p.explain(err)
 }

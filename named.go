@@ -33,6 +33,9 @@ func NewNamedOutput[K, V any](name string, format func(dir string) task.Output) 
 	return &NamedOutput[K, V]{name, format, engine.Types[K, V]{Key: key, Value: value}, cmp.Or(keyErr, valueErr)}
 }
 
+// Name returns the name that the output was given.
+func (o *NamedOutput[K, V]) Name() string { return o.name }
+
 // Emit adds a record, from a mapper or reducer whose Emitter has the task t.
 func (o *NamedOutput[K, V]) Emit(t *Task, key K, value V) {
 	if o.err != nil {

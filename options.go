@@ -26,8 +26,18 @@ type Options struct {
 	// SkipBad is how many bad input records the job goes past. It saves them in
 	// the output folder, as _skipped.jsonl.
 	SkipBad int64
+	// SkipDamaged has the job go on, with a warning, without the rest of a file that
+	// is cut short or cannot be decoded any further.
+	SkipDamaged bool
 	// IfExists says what to do about an existing output. The default is to fail.
 	IfExists IfExists
+	// ReplacePartitions replaces, in a Partitioned output, only the partitions that
+	// the job writes. The job's other outputs are replaced whole.
+	ReplacePartitions bool
+	// Resume, if set, keeps finished stages beside the output. After a failure, a run
+	// of the same program on the same inputs with the same Resume goes on from them.
+	// So it should hold every value that the job's functions depend on.
+	Resume string
 	// Properties are Hadoop's, and marfil's own.
 	Properties map[string]string
 	// Report is a file for a page on where the time went, or for the same data
@@ -57,8 +67,11 @@ const (
 
 func (o Options) forDriver() driver.Options {
 	return driver.Options{
-		Reducers: o.Reducers, Workers: o.Workers, Memory: o.Memory, SplitSize: o.SplitSize, TempDir: o.TempDir, SkipBad: o.SkipBad,
-		Commit:     commit.Options{IfExists: commit.Policy(o.IfExists), NoSync: o.NoFsync},
+		Reducers: o.Reducers, Workers: o.Workers, Memory: o.Memory, SplitSize: o.SplitSize, TempDir: o.TempDir, SkipBad: o.SkipBad, SkipDamaged: o.SkipDamaged,
+		Options: engine.Options{
+			Options:           commit.Options{IfExists: commit.Policy(o.IfExists), NoSync: o.NoFsync},
+			ReplacePartitions: o.ReplacePartitions, Resume: o.Resume,
+		},
 		Properties: o.Properties, Report: o.Report, FS: o.FS, OnWarning: o.OnWarning,
 	}
 }

@@ -74,6 +74,28 @@ func (d *Dataset[K, V]) Combine(combiner func(key K, values iter.Seq[V], out *Em
 	return d.with("Combine", func(s *shuffleSettings[K, V]) { s.combine = combiner })
 }
 
+// forValues returns settings for the same keys with values of another type.
+func forValues[V2, K, V any](s shuffleSettings[K, V], step engine.Step) (shuffleSettings[K, V2], error) {
+	result := shuffleSettings[K, V2]{KeyRules: s.KeyRules, set: s.set, reducers: s.reducers}
+	if s.combine != nil || s.SameGroup != nil {
+		return result, fmt.Errorf("%s takes neither Combine nor GroupBy", step)
+	}
+	return result, nil
+}
+
+// forPairs returns settings for keys that have a second part.
+func forPairs[S, V2, K, V any](s shuffleSettings[K, V], step engine.Step) (shuffleSettings[engine.Pair[K, S], V2], error) {
+	result := shuffleSettings[engine.Pair[K, S], V2]{set: s.set, reducers: s.reducers}
+	result.Descending, result.TotalOrder = s.Descending, s.TotalOrder
+	if s.Partition != nil {
+		result.Partition = func(key engine.Pair[K, S], reducers int) int { return s.Partition(key.First, reducers) }
+	}
+	if s.combine != nil || s.SameGroup != nil || s.Compare != nil {
+		return result, fmt.Errorf("%s takes none of Combine, GroupBy and SortBy", step)
+	}
+	return result, s.checkStatically()
+}
+
 // checkStatically refuses what it can while the job is being built.
 func (s shuffleSettings[K, V]) checkStatically() error {
 	if s.TotalOrder && s.Partition != nil {

@@ -29,6 +29,9 @@ type Flags struct {
 	Report            string
 	CPUProfile        string
 
+	SkipDamaged, ReplacePartitions, Resume, Explain bool
+
+	set        *pflag.FlagSet // that a program's own flags are in
 	defines    []string
 	properties map[string]string
 }
@@ -58,6 +61,9 @@ var (
 func Define(set *pflag.FlagSet, f *Flags) {
 	DefineRun(set, f)
 	f.properties = map[string]string{}
+	set.BoolVar(&f.ReplacePartitions, "replace-partitions", false, "replace only those partitions of OUT that the job writes")
+	set.BoolVar(&f.Resume, "resume", false, "keep finished stages beside OUT, and go on from them after a failure")
+	set.BoolVar(&f.Explain, "explain", false, "print the job's stages, and run nothing")
 	set.StringArrayVarP(&f.defines, "define", "D", nil, "set a Hadoop property, as `name=value`")
 	option.Define(set, f.properties, option.ForJobs()...)
 }
@@ -74,6 +80,7 @@ func DefineRun(to *pflag.FlagSet, f *Flags) {
 	set.StringVar(&f.TempDir, "temp-dir", "", "local `folder` for what does not fit in memory")
 	set.BoolVar(&f.NoSync, "no-fsync", false, "do not sync the output to disk")
 	set.Int64Var(&f.SkipBad, "skip-bad", 0, "go past up to `N` bad records, and save them in OUT/_skipped.jsonl")
+	set.BoolVar(&f.SkipDamaged, "skip-damaged", false, "go on without the rest of a file that is cut short or damaged")
 	set.Var(&f.IfExists, "if-exists", "what to do if OUT exists: fail, skip or replace")
 	set.Func("cluster", "run on a `cluster`: yarn", func(text string) (err error) {
 		f.Cluster, err = option.OneOf("yarn")(text)
@@ -82,6 +89,20 @@ func DefineRun(to *pflag.FlagSet, f *Flags) {
 	set.BoolVar(&f.Quiet, "quiet", false, "print only warnings and errors")
 	set.StringVar(&f.Report, "report", "", "write where the time went to this HTML or .json `file`")
 	set.StringVar(&f.CPUProfile, "cpuprofile", "", "write a CPU profile for go tool pprof to this `file`")
+}
+
+// Identity returns what, apart from the properties, may change a program's results:
+// its paths and its own flags.
+func (f *Flags) Identity() (identity []string) {
+	if f.set == nil {
+		return nil
+	}
+	f.set.VisitAll(func(flag *pflag.Flag) {
+		if own, ok := flag.Value.(*param); ok {
+			identity = append(identity, fmt.Sprintf("--%s=%q", flag.Name, own.texts))
+		}
+	})
+	return append(identity, f.set.Args()...)
 }
 
 // Properties returns those of -D and, winning over them, those that flags stand for.

@@ -6,12 +6,19 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 )
+
+// reserved are the flags that every job has always had. A program's own flag
+// shadows any other, so that a new job flag breaks no program.
+var reserved = strings.Fields(`help workers memory split-size temp-dir no-fsync skip-bad if-exists cluster quiet report
+	cpuprofile define key-schema value-schema schema reducers input-format output-format compression codec encoding
+	max-record-size max-decompressed-size max-depth`)
 
 // DefineWith adds a flag for each field of the struct that params points to, and
 // then the job flags. After parsing, checkRequired reports a missing flag.
@@ -26,7 +33,7 @@ func DefineWith(set *pflag.FlagSet, f *Flags, params any) (checkRequired func() 
 	var required []string
 	for field, target := range value.Fields() {
 		name := flagName(field)
-		if name == "help" || standard.Lookup(name) != nil || set.Lookup(name) != nil {
+		if slices.Contains(reserved, name) || set.Lookup(name) != nil {
 			return nil, fmt.Errorf("parameter %s: the flag --%s is taken; give it another name with a flag tag", field.Name, name)
 		}
 		if err := defineField(set, name, field, target); err != nil {
@@ -37,6 +44,7 @@ func DefineWith(set *pflag.FlagSet, f *Flags, params any) (checkRequired func() 
 		}
 	}
 	set.AddFlagSet(standard)
+	f.set = set
 	return func() error {
 		for _, name := range required {
 			if !set.Changed(name) {
@@ -80,6 +88,7 @@ func defineField(set *pflag.FlagSet, name string, field reflect.StructField, tar
 type param struct {
 	target reflect.Value
 	text   string
+	texts  []string // all that it was set to
 	given  bool
 }
 
@@ -105,7 +114,7 @@ func (p *param) Type() string {
 
 func (p *param) Set(text string) error {
 	repeated := p.given
-	p.text, p.given = text, true
+	p.text, p.texts, p.given = text, append(p.texts, text), true
 	switch target := p.target.Addr().Interface().(type) {
 	case encoding.TextUnmarshaler:
 		return target.UnmarshalText([]byte(text))

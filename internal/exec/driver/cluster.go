@@ -92,5 +92,5 @@ func (s *Session) runOnCluster(ctx context.Context, job Job, local *engine.Env, 
 	if err != nil {
 		return err
 	}
-	return s.client.Run(ctx, prepared, &env, options.Commit)
+	return s.client.Explain(runOn(ctx, s.client.NewExecutor(options.NoSync), prepared, &env, options))
 }

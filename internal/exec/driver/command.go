@@ -25,9 +25,10 @@ type Command struct {
 	// Name starts each message.
 	Name string
 	// FS is nil for the default.
-	FS     storage.FileSystem
-	Stderr io.Writer
-	Flags  *jobflags.Flags
+	FS storage.FileSystem
+	// Stdout takes the plan that --explain prints.
+	Stdout, Stderr io.Writer
+	Flags          *jobflags.Flags
 	// Properties add to those that Flags give.
 	Properties map[string]string
 	// Arguments are what the function Arguments returns in a task.
@@ -52,15 +53,17 @@ func FSOf(ctx context.Context) storage.FileSystem {
 // Run runs the job that build makes. Build sees the job's own surroundings, with
 // a cluster's file systems and the taskext.Memo.
 func (c Command) Run(ctx context.Context, build func(context.Context, *task.Env) (Job, error)) (Result, error) {
-	return c.Drive(ctx, func(*Session) (Job, error) {
-		return NewJob(nil, func(ctx context.Context, env *task.Env) (*engine.Job, error) {
-			job, err := build(ctx, env)
-			if err = cmp.Or(err, job.Err()); err != nil {
-				return nil, err
-			}
-			return job.compile(ctx, env)
-		}), nil
-	})
+	return c.Drive(ctx, func(*Session) (Job, error) { return NewJob(nil, lateGraph(build)), nil })
+}
+
+type lateGraph func(context.Context, *task.Env) (Job, error)
+
+func (build lateGraph) Compile(ctx context.Context, env *engine.Env) (*engine.Job, error) {
+	job, err := build(ctx, &env.Env)
+	if err = cmp.Or(err, job.Err()); err != nil {
+		return nil, err
+	}
+	return job.graph.Compile(ctx, env)
 }
 
 // Session is a Command while it runs.
@@ -98,7 +101,12 @@ func (c Command) Drive(ctx context.Context, program func(*Session) (Job, error))
 	}
 	defer stopProfile()
 	job, err := program(s)
-	if err != nil {
+	if err == nil && c.Flags.Explain {
+		err = s.explain(job)
+	}
+	if errors.Is(err, errExplained) {
+		return Result{}, nil
+	} else if err != nil {
 		return Result{}, err
 	}
 	result, err := s.run(job, s.env, s.options, s.display)
@@ -135,15 +143,34 @@ func (s *Session) configure() error {
 	maps.Copy(properties, s.Properties)
 	s.options = Options{
 		Workers: f.Workers, Memory: int64(f.Memory), SplitSize: int64(f.SplitSize), TempDir: f.TempDir, SkipBad: f.SkipBad,
-		Commit:     commit.Options{IfExists: f.IfExists, NoSync: f.NoSync},
-		Properties: properties, Report: f.Report, FS: s.FS, OnWarning: s.display.Warn,
+		SkipDamaged: f.SkipDamaged,
+		Options:     engine.Options{Options: commit.Options{IfExists: f.IfExists, NoSync: f.NoSync}, ReplacePartitions: f.ReplacePartitions},
+		Properties:  properties, Report: f.Report, FS: s.FS, OnWarning: s.display.Warn,
+	}
+	if f.Resume {
+		s.options.Resume = fmt.Sprintf("%q %q", s.Name, f.Identity())
 	}
 	s.env, err = s.options.env()
 	return err
 }
 
+// errExplained ends a program whose first job has been explained.
+var errExplained = errors.New("--explain shows only the first job")
+
+func (s *Session) explain(job Job) error {
+	env := *s.env
+	env.Cluster = s.Flags.Cluster != ""
+	defer collectReleases(&env)()
+	prepared, err := job.prepare(taskext.WithMemo(s.ctx, env.Memo), &env)
+	if err == nil {
+		_, err = io.WriteString(s.Stdout, prepared.Outline(&env).String())
+	}
+	return cmp.Or(err, errExplained)
+}
+
 // run runs one job, here or on the cluster.
 func (s *Session) run(job Job, env *engine.Env, options Options, display *progress.Display) (Result, error) {
+	env.Monitor.OnNote = display.Note
 	display.Follow(env.Monitor)
 	result, err := runWith(s.ctx, s.Name, env, options, func(ctx context.Context) error {
 		if s.Flags.Cluster != "" {
@@ -153,7 +180,7 @@ func (s *Session) run(job Job, env *engine.Env, options Options, display *progre
 	})
 	display.Stop()
 	if n := result.Counters[engine.SkippedRecords]; n > 0 && err == nil {
-		display.Warn(fmt.Sprintf("bad records skipped: %d; they are saved in %s", n, cmp.Or(env.Skipped.Name, engine.SkippedName)))
+		display.Warn(fmt.Sprintf("bad records skipped: %d%s; they are saved in %s", n, describePanics(result.Counters), cmp.Or(env.Skipped.Name, engine.SkippedName)))
 	}
 	return result, err
 }

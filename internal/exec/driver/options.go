@@ -21,10 +21,11 @@ type Options struct {
 	Reducers, Workers          int
 	Memory, SplitSize, SkipBad int64
 	TempDir, Report            string
-	Commit                     commit.Options
-	Properties                 map[string]string
-	FS                         storage.FileSystem
-	OnWarning                  func(message string)
+	SkipDamaged                bool
+	engine.Options
+	Properties map[string]string
+	FS         storage.FileSystem
+	OnWarning  func(message string)
 }
 
 // maxWorkers guards against a slip of the keyboard.
@@ -53,8 +54,8 @@ func (o Options) env() (*engine.Env, error) {
 	if o.Memory == 0 {
 		env.Memory = mem.Available() / 2
 	}
-	if o.SkipBad > 0 {
-		env.Skipped = &engine.Skipped{Limit: o.SkipBad}
+	if o.SkipBad > 0 || o.SkipDamaged {
+		env.Skipped = &engine.Skipped{Limit: o.SkipBad, Damaged: o.SkipDamaged}
 	}
 	reducers, err := env.Conf.Int(property.Reducers, 1)
 	if err == nil && reducers < 0 {

@@ -20,6 +20,15 @@ func (e *RoundError) Error() string { return fmt.Sprintf("round %d: %v", e.Numbe
 // Unwrap returns the cause.
 func (e *RoundError) Unwrap() error { return e.Err }
 
+// existingRound leaves out of a refusal the advice to skip, which a round cannot follow.
+type existingRound struct{ error }
+
+func (e existingRound) Error() string {
+	return strings.Replace(e.error.Error(), "--if-exists skip or ", "", 1)
+}
+
+func (e existingRound) Unwrap() error { return e.error }
+
 // round is what came of a round, as a cluster's tasks are told it.
 type round struct {
 	Result  Result
@@ -35,6 +44,9 @@ func (s *Session) Round(job Job) (Result, error) {
 	}
 	if s.task != nil {
 		return s.replayRound(number, job)
+	}
+	if s.Flags.Explain {
+		return Result{}, &RoundError{number, s.explain(job)}
 	}
 	result, err := s.runRound(number, job)
 	done := round{Result: result}
@@ -70,7 +82,9 @@ func (s *Session) replayRound(number int, job Job) (Result, error) {
 
 func (s *Session) runRound(number int, job Job) (Result, error) {
 	options := s.options
-	options.Report = ""
+	if options.Report = ""; options.Resume != "" {
+		return Result{}, exit.Usagef("--resume cannot go on from the rounds of Args.Run, which are jobs of their own; it can with a Loop")
+	}
 	env, err := options.env()
 	if err != nil {
 		return Result{}, err
@@ -85,6 +99,8 @@ func (s *Session) runRound(number int, job Job) (Result, error) {
 		return result, exit.Usagef("--if-exists skip cannot skip a round, whose counters are needed; use replace")
 	case err != nil && s.ctx.Err() != nil:
 		return result, fmt.Errorf("interrupted: %w", context.Cause(s.ctx))
+	case errors.Is(err, fs.ErrExist):
+		return result, existingRound{err}
 	case err == nil:
 		display.Summarise(result.Counters, false)
 	}

@@ -20,18 +20,24 @@ import (
 
 // Job is a description of work. A marfil.Job converts to it.
 type Job struct {
-	compile func(context.Context, *task.Env) (*engine.Job, error)
-	err     error
+	graph Graph
+	err   error
 }
 
-// NewJob returns the job that compile makes, unless building it has met err.
-func NewJob(err error, compile func(context.Context, *task.Env) (*engine.Job, error)) Job {
-	return Job{compile, err}
+// Graph is what a job's stages are made from.
+type Graph interface {
+	Compile(context.Context, *engine.Env) (*engine.Job, error)
 }
+
+// NewJob returns the job of a graph, unless building that has met err.
+func NewJob(err error, graph Graph) Job { return Job{graph, err} }
+
+// Graph returns what NewJob was given.
+func (j Job) Graph() Graph { return j.graph }
 
 // Err returns the mistake, if any, that showed while the job was being built.
 func (j Job) Err() error {
-	if j.compile == nil {
+	if j.graph == nil && j.err == nil {
 		return errors.New("the job is empty: Write makes one")
 	}
 	return j.err
@@ -42,7 +48,7 @@ func (j Job) prepare(ctx context.Context, env *engine.Env) (*engine.Job, error) 
 	if err := j.Err(); err != nil {
 		return nil, err
 	}
-	job, err := j.compile(ctx, &env.Env)
+	job, err := j.graph.Compile(ctx, env)
 	if err != nil {
 		return nil, err
 	}
@@ -62,9 +68,13 @@ func Run(ctx context.Context, job Job, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	env.Trial = engine.TrialOf(ctx)
 	result, err := runWith(ctx, "", env, options, func(ctx context.Context) error { return runHere(ctx, job, env, options) })
 	if err == nil && !result.Skipped {
 		warnOfUnread(env)
+		if panics := describePanics(result.Counters); panics != "" {
+			env.Warnf("of the skipped records%s", panics)
+		}
 		if env.Skipped != nil && env.Skipped.Name != "" {
 			env.Warnf("the output has no folder, so skipped records go to %s", env.Skipped.Name)
 		}
@@ -77,7 +87,42 @@ func runHere(ctx context.Context, job Job, env *engine.Env, options Options) err
 	if err != nil {
 		return err
 	}
-	return prepared.Run(ctx, env, options.Commit)
+	return runOn(ctx, new(engine.Local), prepared, env, options)
+}
+
+func runOn(ctx context.Context, executor engine.Executor, job *engine.Job, env *engine.Env, options Options) error {
+	if options.Resume != "" {
+		program, err := programDigest()
+		if err != nil {
+			return fmt.Errorf("resuming needs to know whether the program has changed: %w", err)
+		}
+		options.Resume = fmt.Sprintf("%q %x %q %d %t %t", options.Resume, program, options.Properties, options.SplitSize, options.SkipDamaged, env.Cluster)
+	}
+	return job.Run(ctx, env, executor, options.Options)
+}
+
+var programDigest = sync.OnceValues(func() ([]byte, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return sum.Sum(nil), errors.Join(err, file.Close())
+})
+
+// describePanics tells of skipped records that may have met a mistake in the program.
+func describePanics(counters map[string]int64) (text string) {
+	for _, name := range slices.Sorted(maps.Keys(counters)) {
+		if place, ok := strings.CutPrefix(name, engine.SkippedPanics); ok {
+			text += fmt.Sprintf(", %d made the program panic at %s", counters[name], place)
+		}
+	}
+	return text
 }
 
 func warnOfUnread(env *engine.Env) {

@@ -8,6 +8,7 @@ import (
 	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/exec/shuffle"
+	"github.com/marfil/marfil/internal/types/layout"
 	"github.com/marfil/marfil/writable"
 )
 
@@ -50,6 +51,7 @@ func CollectCombined[K, V any](t *Task, types Types[K, V], to *shuffle.Writer, c
 		t.mayWriteNamed = false
 		groups := NewGroups(t, types, sorted)
 		err := parallel.Guard(func() error { return combine(groups, emit) })
+		defer groups.Close()
 		if err = cmp.Or(t.takeRejection(), err); err != nil {
 			err = fmt.Errorf("combining %w", groups.blame(err))
 		}
@@ -75,13 +77,13 @@ type folder[W shuffle.Width, K, V any] struct {
 	records, bytes int64
 }
 
-// CollectFolded folds the values of equal keys before they reach the shuffle.
-func CollectFolded[K, V any](t *Task, types Types[K, V], to *shuffle.Writer, fold func(a, b V) V) Collector[K, V] {
+// CollectFolded folds the values of equal keys before they reach a sink.
+func CollectFolded[K, V any](t *Task, types Types[K, V], memory *shuffle.Writer, to Sink, fold func(a, b V) V) Collector[K, V] {
 	if kind := reflect.TypeFor[K]().Kind(); kind == reflect.Struct || kind == reflect.Array {
-		f := newFolder[shuffle.Wide](t, types, to, fold)
+		f := newFolder[shuffle.Wide](t, types, memory, to, fold)
 		return Collector[K, V]{sampled(t, types, f.emitter()), f.flush}
 	}
-	f := newFolder[shuffle.Narrow](t, types, to, fold)
+	f := newFolder[shuffle.Narrow](t, types, memory, to, fold)
 	emit := f.emitter()
 	if f.textKeys && f.valueSize >= 0 {
 		emit = shuffle.ShortTextAdder(f.table, emit, t.Fail)
@@ -89,7 +91,7 @@ func CollectFolded[K, V any](t *Task, types Types[K, V], to *shuffle.Writer, fol
 	return Collector[K, V]{sampled(t, types, emit), f.flush}
 }
 
-func newFolder[W shuffle.Width, K, V any](t *Task, types Types[K, V], to *shuffle.Writer, fold func(a, b V) V) *folder[W, K, V] {
+func newFolder[W shuffle.Width, K, V any](t *Task, types Types[K, V], memory *shuffle.Writer, to Sink, fold func(a, b V) V) *folder[W, K, V] {
 	f := &folder[W, K, V]{
 		Task: t, keys: newEncoder(types.Key), values: newCopier(types.Value),
 		valueSize: fixedSize(types.Value), flat: mem.PointerFree(reflect.TypeFor[V]()),
@@ -97,7 +99,7 @@ func newFolder[W shuffle.Width, K, V any](t *Task, types Types[K, V], to *shuffl
 	}
 	// A table outlives the input chunks that a string in a value would pin.
 	f.values.immutable = f.flat
-	f.table = shuffle.NewTable[W](to, fold, f.passOn(types.Value, to))
+	f.table = shuffle.NewTable[W](memory, fold, f.passOn(types.Value, to))
 	return f
 }
 
@@ -111,13 +113,8 @@ func (f *folder[W, K, V]) flush() error {
 
 // fixedSize returns the one size that a type's values have, or -1.
 func fixedSize[T any](typ *writable.Type[T]) int {
-	builtIn, ok := writable.ForClass(typ.Class)
-	if !ok || builtIn.GoType != typ.GoType || !mem.PointerFree(reflect.TypeFor[T]()) {
-		return -1
-	}
-	var zero T
-	if data, err := typ.Append(nil, &zero); err == nil && len(data) == mem.SizeOf[T]() {
-		return len(data)
+	if n, err := layout.Of(reflect.TypeFor[T]()); err == nil && typ.GoType == n.Type && isFixed(n) {
+		return n.MinSize()
 	}
 	return -1
 }
@@ -156,7 +153,7 @@ func (f *folder[W, K, V]) emitter() func(K, V) {
 	}
 }
 
-func (f *folder[W, K, V]) passOn(valueType *writable.Type[V], to *shuffle.Writer) func([]byte, V) error {
+func (f *folder[W, K, V]) passOn(valueType *writable.Type[V], to Sink) func([]byte, V) error {
 	var text []byte
 	values, passed := newEncoder(valueType), f.counter(CombineOutputRecords)
 	return func(key []byte, v V) error {
@@ -169,6 +166,6 @@ func (f *folder[W, K, V]) passOn(valueType *writable.Type[V], to *shuffle.Writer
 			return fmt.Errorf("folded value: %w", err)
 		}
 		*passed++
-		return to.Add(key, value)
+		return to(key, value)
 	}
 }

@@ -15,6 +15,14 @@ const (
 	SkippedRecords       = "SKIPPED_RECORDS"
 )
 
+// The counters that a job has only if they apply.
+const (
+	// SkippedPanics, with the place in the source after it, counts skipped records that made a function panic.
+	SkippedPanics = "SKIPPED_PANICS at "
+	// DamagedSplits counts the splits that could not be read to their end.
+	DamagedSplits = "DAMAGED_SPLITS"
+)
+
 // BuiltInCounters lists the counters that every job has, in the order of the data's flow.
 var BuiltInCounters = []string{
 	InputSplits, MapInputRecords, SkippedRecords, MapOutputRecords, MapOutputBytes,

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"reflect"
+	"strconv"
 
 	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/writable"
@@ -23,7 +24,7 @@ type encoder[T any] struct {
 }
 
 func newEncoder[T any](typ *writable.Type[T]) encoder[T] {
-	return encoder[T]{typ: typ, raw: reflect.TypeFor[T]() == reflect.TypeFor[writable.Raw](), buffer: make([]byte, 0, 128)}
+	return encoder[T]{typ: typ, raw: isRaw[T](), buffer: make([]byte, 0, 128)}
 }
 
 func (e *encoder[T]) encode(value T) ([]byte, error) {
@@ -61,59 +62,6 @@ func Serialise[K, V any](t *Task, types Types[K, V], to Sink) func(K, V) {
 	}
 }
 
-// copier makes copies that share nothing with the original.
-type copier[T any] struct {
-	encoder[T]
-	immutable bool
-}
-
-func newCopier[T any](typ *writable.Type[T]) *copier[T] {
-	return &copier[T]{newEncoder(typ), mem.Immutable(reflect.TypeFor[T]())}
-}
-
-// copy also returns the value's serialised size, and so proves that it has one.
-func (c *copier[T]) copy(t *Task, value T) (T, int) {
-	data, err := c.encode(value)
-	if err == nil && !c.immutable {
-		var zero T
-		c.value = zero
-		err = c.typ.Decode(nil, data, &c.value)
-		value = c.value
-	}
-	if err != nil {
-		t.Reject(fmt.Errorf("emitted record: %w", err))
-	}
-	return value, len(data)
-}
-
-// Holding wraps a mapper's emit function so that a skipped record emits nothing.
-func Holding[K, V any](t *Task, types Types[K, V], emit func(K, V)) func(K, V) {
-	if t.run.env.Skipped == nil {
-		return emit
-	}
-	type record struct {
-		key   K
-		value V
-	}
-	var held []record
-	keys, values := newCopier(types.Key), newCopier(types.Value)
-	t.settle = func(keep bool) {
-		for i := 0; keep && i < len(held); i++ {
-			emit(held[i].key, held[i].value)
-		}
-		held = held[:0]
-	}
-	return func(k K, v V) {
-		if !t.holding {
-			emit(k, v)
-			return
-		}
-		k, _ = keys.copy(t, k)
-		v, _ = values.copy(t, v)
-		held = append(held, record{k, v})
-	}
-}
-
 // Show returns a function that prints a record for a message.
 func Show[K, V any](types Types[K, V]) func(K, V) string {
 	return func(k K, v V) string {
@@ -133,7 +81,16 @@ func printValue[T any](typ *writable.Type[T], value T) string {
 	return printBytes(typ.Descriptor, data)
 }
 
+// shortened quotes the start of a printed key or record.
+func shortened(text string) string {
+	const shown = 200
+	return strconv.Quote(text[:min(len(text), shown)])
+}
+
 func printBytes(d *writable.Descriptor, data []byte) string {
+	if d.AppendText == nil {
+		return fmt.Sprintf("% x", data)
+	}
 	text, err := d.AppendText(nil, data)
 	if err != nil {
 		return fmt.Sprintf("% x", data)

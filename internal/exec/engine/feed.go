@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/marfil/marfil/task"
 )
 
 // feed is a split that is being read.
@@ -62,7 +60,7 @@ func (f *feed) closeReader() error {
 // being read, so that one large or compressed file keeps all cores busy.
 type feedQueue struct {
 	run    *stageRun
-	output task.Output // nil if the records go to a shuffle
+	writes bool // false if the records go to a shuffle
 	// common is the one part of all splits, if there is one.
 	common *partFiles
 
@@ -112,16 +110,35 @@ func (q *feedQueue) start() *feed {
 	r, split := q.run, q.splits[q.started]
 	f := &feed{Split: split, queue: q, files: q.common, order: q.started, shared: !r.Inputs[split.Input].Whole}
 	if f.files == nil {
-		number := split.Task
-		if q.output != nil && !r.last() {
-			number = split.Rank
-		}
-		f.files, f.order = r.newFiles(q.output, 'm', number), 0
+		f.files, f.order = q.newFiles(split), 0
 	}
 	if q.started++; f.shared {
 		q.open = append(q.open, f)
 	}
 	return f
+}
+
+func (q *feedQueue) newFiles(split Split) *partFiles {
+	r := q.run
+	var main *part
+	switch stored := r.Inputs[split.Input].Stored; {
+	case !q.writes:
+	case len(r.Inputs) == 1 && stored != nil && stored.Cut == Parts && split.Source.Reducing:
+		main = r.mainPart('r', split.Source.Number)
+	case r.Output == NoOutput:
+		main = r.mainPart('m', split.Rank)
+	default:
+		main = r.mainPart('m', split.Task)
+	}
+	return r.newFiles(main, 'm', split.Task)
+}
+
+// name is what messages call the split's file.
+func (f *feed) name(r *stageRun) string {
+	if stored := r.Inputs[f.Input].Stored; stored != nil {
+		return stored.Name
+	}
+	return f.Path
 }
 
 // abandon closes the readers that a failure has left open.

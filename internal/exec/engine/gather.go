@@ -2,68 +2,44 @@ package engine
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"io"
-	"io/fs"
-	"slices"
 
 	"github.com/marfil/marfil/internal/format/taskext"
-	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )
 
-// whole reports whether the stage writes all its records as one part.
-func (s *Stage) whole() bool {
-	_, ok := s.Output.(taskext.Whole)
+// whole reports whether a stage writes all its records as one part.
+func (j *Job) whole(s *Stage) bool {
+	if s.Output == NoOutput {
+		return false
+	}
+	_, ok := j.Outputs[s.Output].Output.(taskext.Whole)
 	return ok
 }
 
-// gather arranges for the last stage's records to reach one writer. A cluster's
-// tasks cannot share one, so they store their records for a further stage to
-// copy. It returns the stage that writes the output.
-func (j *Job) gather(output taskext.Whole, env *Env) *Stage {
-	last := j.Stages[len(j.Stages)-1]
-	if last.Shuffle != nil {
-		last.Shuffle.Reducers = 1
+// gather arranges for a stage's records to reach one writer. A cluster's tasks
+// cannot share one, so they store their records for a further stage to copy.
+func (j *Job) gather(index int, output taskext.Whole, env *Env) {
+	stage := j.Stages[index]
+	if stage.Shuffle != nil {
+		stage.Shuffle.Reducers = 1
 	}
-	if !env.Cluster || last.Shuffle != nil && output.Remote() {
-		return last
+	if !env.Cluster || stage.Shuffle != nil && output.Remote() {
+		return
 	}
-	dir := StageDir(SpoolRoot, len(j.Stages)-1)
-	last.Output = StoredOutput(dir)
-	copier := &Stage{
-		Inputs: []Input{{Stored: dir, Whole: true, Splits: func(ctx context.Context, env *task.Env) ([]task.Split, error) {
-			files, err := storedFiles(ctx, env, dir)
-			all := task.Split{Path: dir}
-			for _, file := range files {
-				all.Length += file.Size
-			}
-			return []task.Split{all}, err
-		}}},
+	j.Stages = append(j.Stages, &Stage{
+		Inputs: []Input{{Stored: &StoredInput{Stage: index, Cut: Together}, Whole: true}},
 		Map: func(t *Task, to Sink) Mapper {
-			return Mapper{Run: func(int) error { return t.copyStored(dir, to) }}
+			return Mapper{Run: func(int) error { return t.copyStored(t.Split.Path, to) }}
 		},
-		MapKey: last.Key, MapValue: last.Value, Key: last.Key, Value: last.Value,
-		Output: output, Here: !output.Remote(), gathers: true,
-	}
-	j.Stages = append(j.Stages, copier)
-	return copier
-}
-
-// storedFiles lists a stage's files by their number.
-func storedFiles(ctx context.Context, env *task.Env, dir string) ([]storage.Info, error) {
-	files, err := env.FS.List(ctx, dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil // The stage had no task.
-	}
-	slices.SortFunc(files, func(a, b storage.Info) int { return cmp.Or(len(a.Path)-len(b.Path), cmp.Compare(a.Path, b.Path)) })
-	return files, err
+		MapKey: stage.Key, MapValue: stage.Value, Key: stage.Key, Value: stage.Value,
+		Output: stage.Output, Here: !output.Remote(), gathers: true,
+	})
+	stage.Output = NoOutput
 }
 
 func (t *Task) copyStored(dir string, to Sink) error {
-	env := t.run.env.formatEnv(true)
-	files, err := storedFiles(t.Context(), env, dir)
+	env := t.run.env.storeEnv()
+	files, err := listSorted(t.Context(), env.FS, dir)
 	for i := 0; i < len(files) && err == nil; i++ {
 		err = t.copyFile(env, files[i].Path, to)
 	}
@@ -82,7 +58,7 @@ func (t *Task) copyFile(env *task.Env, path string, to Sink) error {
 			t.run.env.Monitor.advance(int64(len(key) + len(value)))
 		}
 	}
-	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a cut file.
+	if isEOF(err) {
 		err = nil
 	}
 	return cmp.Or(err, file.Close())

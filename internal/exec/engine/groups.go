@@ -29,11 +29,8 @@ type Groups[K, V any] struct {
 	fresh   bool // the reader stands on the group's first record, still unread
 	ahead   bool // the reader stands on the next group's first record
 	spent   bool
-
-	// Iterators are reused in turn, which costs no allocation and still catches
-	// nearly every use of one that has expired.
-	turn   int
-	values [16]iter.Seq[V]
+	// turn counts the groups, so that an iterator knows when it has expired.
+	turn int
 }
 
 // NewGroups starts before the first group.
@@ -47,15 +44,13 @@ func (g *Groups[K, V]) blame(err error) error {
 	if !g.inGroup {
 		return fmt.Errorf("partition %d: %w", g.task.Number, err)
 	}
-	const shown = 200
-	key := printValue(g.types.Key, g.Key)
-	return fmt.Errorf("key %q: %w", key[:min(len(key), shown)], err)
+	return fmt.Errorf("key %s: %w", shortened(printValue(g.types.Key, g.Key)), err)
 }
 
 // Next moves to the next group. It returns false at the end, or when the task
 // is to stop.
 func (g *Groups[K, V]) Next() bool {
-	if g.task.state.Load()&g.stopOn() != 0 {
+	if g.turn++; g.task.state.Load()&g.stopOn() != 0 {
 		return false
 	}
 	for !g.ahead {
@@ -65,9 +60,11 @@ func (g *Groups[K, V]) Next() bool {
 		g.ahead = g.sorted.StartsGroup()
 	}
 	g.inGroup, g.fresh, g.ahead, g.spent = true, true, false, false
-	g.turn = (g.turn + 1) % len(g.values)
 	return g.check(g.types.Key.Decode(&g.task.Arena, g.sorted.Key(), &g.Key))
 }
+
+// Close makes the last group's iterators expire.
+func (g *Groups[K, V]) Close() { g.turn++ }
 
 // stopOn leaves out halted for a combiner, as that concerns the mapper's input.
 func (g *Groups[K, V]) stopOn() uint32 {
@@ -84,8 +81,8 @@ func (g *Groups[K, V]) check(err error) bool {
 	return err == nil
 }
 
-// advance decodes the group's next value.
-func (g *Groups[K, V]) advance() bool {
+// step moves the reader to the group's next record.
+func (g *Groups[K, V]) step() bool {
 	if g.fresh {
 		g.fresh = false
 	} else if g.spent {
@@ -94,14 +91,24 @@ func (g *Groups[K, V]) advance() bool {
 		g.ahead, g.spent = more, true
 		return false
 	}
-	return g.check(g.types.Value.Decode(&g.task.Arena, g.sorted.Value(), &g.value))
+	return true
+}
+
+// advance decodes the group's next value.
+func (g *Groups[K, V]) advance() bool {
+	return g.step() && g.check(g.types.Value.Decode(&g.task.Arena, g.sorted.Value(), &g.value))
+}
+
+// refuseStale panics too, as the task that it fails may have ended long ago.
+func (g *Groups[K, V]) refuseStale(turn int) {
+	if turn != g.turn {
+		g.task.Fail(errValuesStale)
+		panic(errValuesStale)
+	}
 }
 
 func (g *Groups[K, V]) readable(turn int) bool {
-	switch {
-	case turn != g.turn || !g.inGroup:
-		g.task.Reject(errValuesStale)
-	case g.spent:
+	if g.refuseStale(turn); g.spent {
 		g.task.Reject(errValuesSpent)
 	}
 	return !g.task.Stopped()
@@ -110,14 +117,12 @@ func (g *Groups[K, V]) readable(turn int) bool {
 // Values iterates over the current group's values.
 func (g *Groups[K, V]) Values() iter.Seq[V] {
 	turn := g.turn
-	if g.values[turn] == nil {
-		g.values[turn] = func(yield func(V) bool) {
-			for ok := g.readable(turn); ok; {
-				ok = g.advance() && yield(g.value)
-			}
+	return func(yield func(V) bool) {
+		for ok := g.readable(turn); ok; {
+			ok = g.advance() && yield(g.value)
+			g.refuseStale(turn)
 		}
 	}
-	return g.values[turn]
 }
 
 // Records iterates over the current group's values, each with its own key.
@@ -126,6 +131,7 @@ func (g *Groups[K, V]) Records() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		for ok := g.readable(turn); ok; {
 			ok = g.advance() && g.check(g.types.Key.Decode(&g.task.Arena, g.sorted.Key(), &g.key)) && yield(g.key, g.value)
+			g.refuseStale(turn)
 		}
 	}
 }

@@ -18,6 +18,8 @@ type KeyRules[K any] struct {
 	SameGroup  func(a, b K) bool
 	Partition  func(key K, reducers int) int
 	TotalOrder bool
+	// NewSameGroup is SameGroup for serialised keys.
+	NewSameGroup func() func(a, b []byte) bool
 }
 
 // keyDecoder decodes keys for a user's function, on one goroutine.
@@ -51,7 +53,7 @@ func onDecoded[K, R any](typ *writable.Type[K], relate func(a, b K) R) func() fu
 // Order returns how the stage sorts and groups. Unranked means that records lose
 // their place in the input, to a fold or a combiner.
 func (r KeyRules[K]) Order(key *writable.Type[K], unranked bool) (order shuffle.Order) {
-	if r.SameGroup != nil {
+	if order.NewSameGroup = r.NewSameGroup; r.SameGroup != nil {
 		order.NewSameGroup = onDecoded(key, r.SameGroup)
 	}
 	switch {

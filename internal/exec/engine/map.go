@@ -12,56 +12,73 @@ import (
 )
 
 // mapToParts runs a map-only stage, which writes one part for each split, or one for all.
-func (r *stageRun) mapToParts(splits []Split) error {
-	queue := &feedQueue{run: r, splits: splits, output: r.Output}
-	if r.whole() {
-		queue.splits = slices.SortedFunc(slices.Values(splits), func(a, b Split) int { return a.Rank - b.Rank })
-		queue.common = r.newFiles(r.Output, 'm', 0)
-		if queue.common.splits = len(splits); len(splits) == 0 {
+func (r *stageRun) mapToParts() error {
+	queue := &feedQueue{run: r, splits: r.plan.Splits, writes: true}
+	if r.job.whole(r.Stage) {
+		queue.splits = slices.SortedFunc(slices.Values(queue.splits), byRank)
+		queue.common = r.newFiles(r.mainPart('m', 0), 'm', 0)
+		if queue.common.splits = len(queue.splits); len(queue.splits) == 0 {
 			_, err := queue.common.parts[0].open()
 			return cmp.Or(err, queue.common.finish())
 		}
 	}
-	return queue.drain(func(t *Task) Mapper { return r.Map(t, t.out.write) })
-}
-
-// mapToShuffle gives each worker one mapper for all of its splits.
-func (r *stageRun) mapToShuffle(splits []Split, s *shuffle.Shuffle) error {
-	queue := &feedQueue{run: r, splits: splits}
-	return queue.drain(func(t *Task) Mapper {
-		t.writer, t.heavy = s.NewWriter(t.worker), r.env.Monitor.newHeavyKeys(r.MapKey)
-		return r.Shuffle.Map(t, t.writer)
+	return queue.drain(func(t *Task) error {
+		return t.mapAll(queue, func() Mapper { return r.Map(t, t.out.write) })
 	})
 }
 
-// drain maps all splits.
-func (q *feedQueue) drain(newMapper func(*Task) Mapper) error {
+// mapToShuffle gives each worker one mapper for all of its splits. Writers, if
+// given, keeps the workers' writers from one call to the last.
+func (r *stageRun) mapToShuffle(splits []Split, s *shuffle.Shuffle, writers []*shuffle.Writer, last bool) error {
+	if writers == nil {
+		writers = make([]*shuffle.Writer, r.workers())
+	}
+	queue := &feedQueue{run: r, splits: splits}
+	return queue.drain(func(t *Task) error {
+		err := t.mapAll(queue, func() Mapper {
+			if writers[t.worker] == nil {
+				writers[t.worker] = s.NewWriter(t.worker)
+			}
+			t.writer, t.heavy = writers[t.worker], r.env.Monitor.newHeavyKeys(r.MapKey)
+			return r.Shuffle.Map(t, t.writer)
+		})
+		if err == nil && last && writers[t.worker] != nil {
+			writers[t.worker].Done()
+		}
+		return err
+	})
+}
+
+func (q *feedQueue) drain(work func(*Task) error) error {
 	r := q.run
 	r.env.Monitor.begin("map", totalLength(q.splits))
 	defer q.abandon()
-	return r.eachWithTask(r.workers(), func(t *Task, _ int) error {
-		f := q.next()
-		if f == nil {
-			return nil
-		}
-		mapper := newMapper(t)
-		for ; f != nil; f = t.nextFeed(q) {
-			if err := t.mapSplit(mapper, f); err != nil {
-				return err
-			}
-		}
-		if mapper.Flush != nil {
-			start := time.Now()
-			if err := t.guard(mapper.Flush); err != nil {
-				return err
-			}
-			r.env.Monitor.task("flush", t.worker, start, "", 0, 0)
-		}
-		if t.writer != nil {
-			t.writer.Done()
-		}
+	return r.eachWorker(r.workers(), work)
+}
+
+// mapAll is one worker's share of a map.
+func (t *Task) mapAll(q *feedQueue, newMapper func() Mapper) error {
+	f := q.next()
+	if f == nil {
 		return nil
-	})
+	}
+	mapper := newMapper()
+	for ; f != nil; f = t.nextFeed(q) {
+		if err := t.mapSplit(mapper, f); err != nil {
+			return err
+		}
+	}
+	return t.flush(mapper)
+}
+
+func (t *Task) flush(m Mapper) error {
+	if m.Flush == nil {
+		return nil
+	}
+	start := time.Now()
+	err := t.guard(m.Flush)
+	t.run.env.Monitor.task("flush", t.worker, start, "", 0, 0)
+	return err
 }
 
 func (t *Task) nextFeed(q *feedQueue) *feed {
@@ -77,7 +94,10 @@ func (t *Task) mapSplit(mapper Mapper, f *feed) error {
 	if err := t.out.use(t, f.files); err != nil {
 		return err
 	}
-	t.feed, t.Split, t.Number, t.mayWriteNamed = f, f.Split.Split, f.Task, true
+	t.feed, t.Split, t.Number, t.mayWriteNamed = f, f.shown(), f.Task, true
+	if f.Source != nil && f.Source.Reducing {
+		t.Number = f.Source.Number
+	}
 	t.inputRecords, t.inputBytes = 0, 0
 	t.holding = t.run.env.Skipped != nil && !t.run.Inputs[f.Input].Whole
 	if !f.shared {
@@ -87,6 +107,9 @@ func (t *Task) mapSplit(mapper Mapper, f *feed) error {
 	t.holding, t.mayWriteNamed = false, false
 	if err != nil && t.failure() == nil && !errors.As(err, new(*task.BadRecord)) && !f.failed.Load() {
 		err = fmt.Errorf("mapping %s: %w", f, err)
+	}
+	if t.failure() == nil && !f.failed.Load() {
+		err = t.takeCulprit().Blame(err)
 	}
 	if !f.shared {
 		if err = cmp.Or(err, f.close(t)); err == nil {

@@ -13,8 +13,10 @@ import (
 type Monitor struct {
 	started time.Time
 	record  bool
-	done    atomic.Int64
-	ticks   atomic.Int64
+	// OnNote, if set, is given lines for the job's log.
+	OnNote func(line string)
+	done   atomic.Int64
+	ticks  atomic.Int64
 
 	mu       sync.Mutex
 	progress Progress
@@ -26,6 +28,10 @@ type Monitor struct {
 type Progress struct {
 	// Stage counts from 1.
 	Stage, Stages int
+	// Round counts from 1 in a loop, and is 0 outside.
+	Round int
+	// Step is the stage's reduce, or else its last map, if the user wrote one.
+	Step string
 	// Phase is plan, map, sort, reduce or commit.
 	Phase string
 	// Done and Total are bytes in a map and records in a reduce. Total is 0 if unknown.
@@ -48,26 +54,41 @@ func (m *Monitor) Progress() Progress {
 	return p
 }
 
-// SetProgress shows the progress of a job that runs elsewhere.
-func (m *Monitor) SetProgress(p Progress) {
-	if now := m.Progress(); now.Stage != p.Stage || now.Phase != p.Phase {
-		m.beginStage(p.Stage-1, p.Stages)
-		m.begin(p.Phase, p.Total)
+// SetProgress shows the progress of a stage that runs elsewhere.
+func (m *Monitor) SetProgress(phase string, done, total int64) {
+	if m.Progress().Phase != phase {
+		m.begin(phase, total)
 	}
-	m.done.Store(p.Done)
+	m.done.Store(done)
+}
+
+func (m *Monitor) note(line string) {
+	if m != nil && m.OnNote != nil {
+		m.OnNote(line)
+	}
 }
 
 func (m *Monitor) recording() bool { return m != nil && m.record }
 
 func (m *Monitor) seconds(t time.Time) float64 { return t.Sub(m.started).Seconds() }
 
-func (m *Monitor) beginStage(index, stages int) {
+func (m *Monitor) beginStage(j *Job, plan *Plan) {
 	if m == nil {
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.progress.Stage, m.progress.Stages = index+1, stages
+	stage := j.Stages[plan.Stage]
+	m.progress = Progress{Stage: plan.Stage + 1, Stages: len(j.Stages), Round: plan.Round}
+	names := stepNames(stage.steps())
+	if stage.Shuffle != nil && stage.Shuffle.Steps[0].At != "" {
+		m.progress.Step = stage.Shuffle.Steps[0].String()
+	} else if len(names) > 0 {
+		m.progress.Step = names[len(names)-1]
+	}
+	if plan.Round <= 1 && len(names) > 0 {
+		m.report.Steps = append(m.report.Steps, report.Steps{Stage: plan.Stage + 1, Steps: names})
+	}
 }
 
 func (m *Monitor) begin(phase string, total int64) {
@@ -119,8 +140,8 @@ func (m *Monitor) Partition(records, bytes int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	stages := &m.report.Stages
-	if n, stage := len(*stages), m.progress.Stage; n == 0 || (*stages)[n-1].Stage != stage {
-		*stages = append(*stages, report.Stage{Stage: stage, HeavyKeys: heaviest(m.heavy[stage])})
+	if n, stage := len(*stages), m.progress.Stage; n == 0 || (*stages)[n-1].Stage != stage || (*stages)[n-1].Round != m.progress.Round {
+		*stages = append(*stages, report.Stage{Stage: stage, Round: m.progress.Round, HeavyKeys: heaviest(m.heavy[stage])})
 		delete(m.heavy, stage)
 	}
 	stage := &(*stages)[len(*stages)-1]

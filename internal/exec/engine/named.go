@@ -16,7 +16,10 @@ func EmitNamed[K, V any](t *Task, name string, types Types[K, V], key K, value V
 		return n.Name == name && n.Key == types.Key.Descriptor && n.Value == types.Value.Descriptor
 	})
 	switch {
-	case i < 0:
+	case i < 0 && t.Trial() != nil && t.mayWriteNamed:
+		Serialise(t, types, func(key, value []byte) error { return t.tryNamed(name, key, value) })(key, value)
+		return
+	case i < 0 && t.Trial() == nil:
 		t.Fail(fmt.Errorf("the named output %q was not passed to Write", name))
 		return
 	case !t.mayWriteNamed:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/format/taskext"
+	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )
 
@@ -41,26 +42,32 @@ func partName(base string, kind byte, number int) string {
 	return fmt.Sprintf("%s-%c-%05d", base, kind, number)
 }
 
-func (r *stageRun) mainPart(output task.Output, kind byte, number int) *part {
-	env, base := r.env, "part"
-	create := func(name string) (io.WriteCloser, error) { return env.CreateStored(r.index, name) }
-	if r.last() {
-		base, _ = baseName(env) // Prepare has checked it.
-		create = env.Create
+func (r *stageRun) mainPart(kind byte, number int) *part {
+	p := &part{run: r, output: storedOutput{}, stored: r.Output == NoOutput}
+	base := "part"
+	create := func(name string) (io.WriteCloser, error) {
+		return r.env.Store.Create(r.ctx, storage.Join(r.plan.Dir, DataName, name))
+	}
+	if !p.stored {
+		base, _ = baseName(r.env) // Prepare has checked it.
+		p.output, create = r.job.Outputs[r.Output].Output, func(name string) (io.WriteCloser, error) { return r.create(r.Output, name) }
 	}
 	name := partName(base, kind, number)
-	return &part{run: r, output: output, stored: !r.last(), spec: task.Part{
-		Name: name, Key: r.Key, Value: r.Value, Create: create, Attempt: env.Attempt + "-" + name, Token: env.Token,
-	}}
+	p.spec = task.Part{Name: name, Key: r.Key, Value: r.Value, Create: create, Attempt: r.env.Attempt + "-" + name, Token: r.plan.Token}
+	return p
 }
 
 func (r *stageRun) namedPart(named *Named, kind byte, number int) *part {
 	base := named.Name
-	if !r.last() {
-		base = fmt.Sprintf("%s-stage%d", base, r.index+1)
+	if r.Output != named.Beside {
+		base += fmt.Sprintf("-stage%d", r.plan.Stage+1)
+	}
+	if r.plan.Round > 0 {
+		base += fmt.Sprintf("-round%d", r.plan.Round)
 	}
 	return &part{run: r, output: named.Output, spec: task.Part{
-		Name: partName(base, kind, number), Key: named.Key, Value: named.Value, Create: r.env.Create, Attempt: r.env.Attempt,
+		Name: partName(base, kind, number), Key: named.Key, Value: named.Value, Attempt: r.env.Attempt,
+		Create: func(name string) (io.WriteCloser, error) { return r.create(named.Beside, name) },
 	}}
 }
 
@@ -71,7 +78,7 @@ func (p *part) open() (task.BatchWriter, error) {
 		return p.writer, p.err
 	}
 	p.started, p.err = true, fmt.Errorf("the output format failed to start %s", p.spec.Name) // Left by a panic.
-	writer, err := p.output.NewWriter(p.run.ctx, p.run.env.formatEnv(p.stored), p.spec)
+	writer, err := p.output.NewWriter(p.run.ctx, &p.run.env.Env, p.spec)
 	if p.err = err; err != nil {
 		return nil, err
 	}
@@ -135,21 +142,31 @@ func (p *part) close(complete bool) (err error) {
 type recordBatcher struct{ task.RecordWriter }
 
 func (recordBatcher) AppendRecord(batch, key, value []byte) ([]byte, error) {
-	batch = append(binary.AppendUvarint(batch, uint64(len(key))), key...)
-	return append(binary.AppendUvarint(batch, uint64(len(value))), value...), nil
+	return appendField(appendField(batch, key), value), nil
 }
 
 func (w recordBatcher) WriteBatch(batch []byte) error {
-	next := func() (field []byte) {
-		size, n := binary.Uvarint(batch)
-		end := n + int(size)
-		field, batch = batch[n:end:end], batch[end:]
-		return field
-	}
 	for len(batch) > 0 {
-		if err := w.Write(next(), next()); err != nil {
+		var key, value []byte
+		key, batch = cutField(batch)
+		value, batch = cutField(batch)
+		if err := w.Write(key, value); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// appendField appends bytes after their length, and cutField takes them off again.
+func appendField(dst, field []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
+}
+
+func cutField(b []byte) (field, rest []byte) {
+	size, n := uint64(b[0]), 1
+	if size >= 0x80 {
+		size, n = binary.Uvarint(b)
+	}
+	end := n + int(size)
+	return b[n:end:end], b[end:]
 }

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/marfil/marfil/internal/conf/property"
@@ -16,81 +18,146 @@ import (
 	"github.com/marfil/marfil/task"
 )
 
-// publication is a job's output from set-up until commit or abort.
+// publication is a job's outputs from set-up until commit or abort.
 type publication struct {
-	env       *Env
-	dir       *commit.Dir
-	committer task.Committer
+	job     *Job
+	env     *Env
+	options Options
+	places  []*outputPlace
 	// skipped lists the skipped records of an output that has no folder.
-	skipped   *commit.File
-	committed bool
+	skipped *commit.File
+}
+
+// outputFolder is an output's folder while it is being written.
+type outputFolder interface {
+	Create(name string) (io.WriteCloser, error)
+	Staging() string
+	Commit(ctx context.Context) error
+	Abort(ctx context.Context) error
+}
+
+// outputPlace is one output of a publication.
+type outputPlace struct {
+	*Output
+	dir       outputFolder
+	committer task.Committer
+	token     string
+	// finished means that an earlier run has written it, and committed that the
+	// committer has done its work.
+	finished, committed bool
 
 	mu       sync.Mutex
 	attempts []string
 }
 
-// begin readies the output, and points env at it.
-func (p *publication) begin(ctx context.Context, stage *Stage, options commit.Options) (err error) {
-	env, dir := p.env, stage.Output.Dir()
-	env.Create = func(string) (io.WriteCloser, error) { return nil, ErrNoFolder }
-	if dir != "" {
-		if p.dir, err = commit.BeginDir(ctx, env.FS, dir, options); err != nil {
-			return err
+// begin readies the outputs. It returns commit.ErrFinished if all are.
+func (p *publication) begin(ctx context.Context) error {
+	if p.options.ReplacePartitions {
+		if !slices.ContainsFunc(p.job.Outputs, func(o *Output) bool { return o.partitionDepth > 0 }) {
+			return errors.New("there are no partitions to replace, as no output is Partitioned")
 		}
-		env.Create = p.dir.Create
-		if options.IfExists == commit.Replace {
-			env.CheckInput = RefuseInside(ctx, env, dir)
+		p.options.IfExists = commit.Replace
+	}
+	var first *outputPlace
+	for _, out := range p.job.Outputs {
+		place := &outputPlace{Output: out}
+		p.places = append(p.places, place)
+		if err := place.begin(ctx, p.env, p.options); errors.Is(err, commit.ErrFinished) {
+			place.finished = true
+		} else if err != nil {
+			return err
+		} else if first == nil {
+			first = place
 		}
 	}
-	if env.Skipped != nil {
-		env.Skipped.Create = func() (io.WriteCloser, error) { return p.createSkipped(ctx, stage.Output, options) }
+	if first == nil {
+		return commit.ErrFinished
 	}
-	if committer, ok := stage.Output.(task.Committer); ok {
-		told := env.Env
-		told.Conf = told.Conf.With(map[string]string{
-			property.IfExists: options.IfExists.String(), taskext.NoSyncProperty: strconv.FormatBool(options.NoSync),
-		})
-		if env.Token, err = committer.Setup(ctx, &told, stage.Key, stage.Value); err != nil {
-			return err
-		}
-		p.committer = committer
-		env.OnPart = func(attempt string) {
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			p.attempts = append(p.attempts, attempt)
-		}
+	if p.env.Skipped != nil {
+		p.env.Skipped.Create = func() (io.WriteCloser, error) { return p.createSkipped(ctx, first) }
 	}
 	return nil
 }
 
-// RefuseInside returns an Env.CheckInput for a job that is to replace dir.
-func RefuseInside(ctx context.Context, env *Env, dir string) func(path string) error {
-	contains := commit.ContainsFunc(ctx, env.FS, dir)
-	return func(path string) error {
-		if path == "" {
-			return nil
+func (o *outputPlace) begin(ctx context.Context, env *Env, options Options) error {
+	if dir := o.Dir(); dir != "" && options.ReplacePartitions && o.partitionDepth > 0 {
+		partitions, err := commit.BeginPartitions(ctx, env.FS, dir, o.partitionDepth, options.Options)
+		if err != nil {
+			return err
 		}
-		inside, err := contains(path)
-		if err == nil && inside {
-			return fmt.Errorf("refusing to replace %s, which holds the input %s", dir, path)
+		o.dir = partitions
+	} else if dir != "" {
+		whole, err := commit.BeginDir(ctx, env.FS, dir, options.Options)
+		if err != nil {
+			return err
 		}
-		return err
+		o.dir = whole
 	}
+	committer, ok := o.Output.Output.(task.Committer)
+	if !ok {
+		return nil
+	}
+	told := env.Env
+	told.Conf = told.Conf.With(map[string]string{
+		property.IfExists: options.IfExists.String(), taskext.NoSyncProperty: strconv.FormatBool(options.NoSync),
+	})
+	token, err := committer.Setup(ctx, &told, o.Key, o.Value)
+	if err == nil {
+		o.committer, o.token = committer, token
+	}
+	return err
+}
+
+func (p *publication) staging() []string {
+	dirs := make([]string, len(p.places))
+	for i, place := range p.places {
+		if place.dir != nil && !place.finished {
+			dirs[i] = place.dir.Staging()
+		}
+	}
+	return dirs
+}
+
+func (p *publication) replaced() (dirs []string) {
+	for _, place := range p.places {
+		if place.dir != nil && p.options.IfExists == commit.Replace {
+			dirs = append(dirs, place.Dir())
+		}
+	}
+	return dirs
 }
 
 type unclosed struct{ io.Writer }
 
 func (unclosed) Close() error { return nil }
 
-func (p *publication) createSkipped(ctx context.Context, output task.Output, options commit.Options) (_ io.WriteCloser, err error) {
-	if p.dir != nil {
-		return p.dir.Create(SkippedName)
+func (p *publication) Create(output int, name string) (io.WriteCloser, error) {
+	switch place := p.places[output]; {
+	case place.finished:
+		return unclosed{io.Discard}, nil // It has its named files already.
+	case place.dir == nil:
+		return nil, ErrNoFolder
+	default:
+		return place.dir.Create(name)
+	}
+}
+
+func (p *publication) Finished(output int, attempt string) {
+	place := p.places[output]
+	place.mu.Lock()
+	defer place.mu.Unlock()
+	place.attempts = append(place.attempts, attempt)
+}
+
+func (p *publication) createSkipped(ctx context.Context, in *outputPlace) (_ io.WriteCloser, err error) {
+	if in.dir != nil {
+		return in.dir.Create(SkippedName)
 	}
 	name := ".marfil-" + p.env.Attempt + SkippedName
-	if single, ok := output.(taskext.SingleFile); ok && single.File() != "" {
+	if single, ok := in.Output.Output.(taskext.SingleFile); ok && single.File() != "" {
 		name = storage.Join(storage.Dir(single.File()), "_"+storage.Base(single.File())+SkippedName)
 	}
-	if p.skipped, err = commit.BeginFile(ctx, p.env.FS, name, commit.Options{IfExists: commit.Replace, NoSync: options.NoSync}); err != nil {
+	if p.skipped, err = commit.BeginFile(ctx, p.env.FS, name, commit.Options{IfExists: commit.Replace, NoSync: p.options.NoSync}); err != nil {
 		return nil, err
 	}
 	p.env.Skipped.Name = name
@@ -106,15 +173,33 @@ func (p *publication) commit(ctx context.Context) error {
 			return err
 		}
 	}
-	if p.committer != nil {
-		slices.Sort(p.attempts)
-		if err := p.committer.Commit(ctx, &p.env.Env, p.env.Token, p.attempts); err != nil {
+	// A database is likelier to refuse than a folder is, so it goes first.
+	places := slices.DeleteFunc(slices.Clone(p.places), func(o *outputPlace) bool { return o.finished })
+	slices.SortStableFunc(places, func(a, b *outputPlace) int { return min(len(a.Dir()), 1) - min(len(b.Dir()), 1) })
+	var published []string
+	for _, place := range places {
+		if err := place.commit(ctx, p.env); err != nil && published != nil {
+			return fmt.Errorf("%w; of the job's outputs, these were published: %s", err, strings.Join(published, ", "))
+		} else if err != nil {
 			return err
 		}
-		p.committed = true
+		// Stopping now would leave some outputs old and some new.
+		ctx = context.WithoutCancel(ctx)
+		published = append(published, cmp.Or(place.Dir(), "output "+strconv.Itoa(slices.Index(p.places, place)+1)))
 	}
-	if p.dir != nil {
-		return p.dir.Commit(ctx)
+	return nil
+}
+
+func (o *outputPlace) commit(ctx context.Context, env *Env) error {
+	if o.committer != nil {
+		slices.Sort(o.attempts)
+		if err := o.committer.Commit(ctx, &env.Env, o.token, o.attempts); err != nil {
+			return err
+		}
+		o.committed = true
+	}
+	if o.dir != nil {
+		return o.dir.Commit(ctx)
 	}
 	return nil
 }
@@ -122,14 +207,16 @@ func (p *publication) commit(ctx context.Context) error {
 // abort drops what has not been committed.
 func (p *publication) abort(ctx context.Context) (err error) {
 	ctx = context.WithoutCancel(ctx)
-	if p.committer != nil && !p.committed {
-		err = p.committer.Abort(ctx, &p.env.Env, p.env.Token)
-	}
 	if p.skipped != nil {
-		err = errors.Join(err, p.skipped.Abort(ctx))
+		err = p.skipped.Abort(ctx)
 	}
-	if p.dir != nil {
-		err = errors.Join(err, p.dir.Abort(ctx))
+	for _, o := range p.places {
+		if o.committer != nil && !o.committed {
+			err = errors.Join(err, o.committer.Abort(ctx, &p.env.Env, o.token))
+		}
+		if o.dir != nil {
+			err = errors.Join(err, o.dir.Abort(ctx))
+		}
 	}
 	return err
 }

@@ -3,9 +3,7 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"io"
 
-	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/exec/shuffle"
 	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/task"
@@ -45,7 +43,7 @@ func Pump[K, V any](t *Task, in task.Input[K, V], show func(K, V) string, emit f
 		if p.current == nil {
 			return err
 		}
-		return &task.BadRecord{Path: t.Split.Path, Offset: p.current.Offset, Content: show(p.current.Key, p.current.Value), Err: err}
+		return &task.BadRecord{Path: f.name(t.run), Offset: p.current.Offset, Content: show(p.current.Key, p.current.Value), Err: err}
 	}
 	// following is the unit that continues this worker's rank.
 	for following := int64(-1); ; {
@@ -71,7 +69,7 @@ func Pump[K, V any](t *Task, in task.Input[K, V], show func(K, V) string, emit f
 
 // take gets the split's next unit, unless there is none.
 func (p *pump[K, V]) take() (u taken[K, V], ok bool) {
-	f, env := p.feed, p.run.env
+	f := p.feed
 	defer f.claims.Add(-1)
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -85,14 +83,17 @@ func (p *pump[K, V]) take() (u taken[K, V], ok bool) {
 	u.last = true
 	defer func() {
 		if u.last {
-			if err := f.closeReader(); err != nil && u.err == io.EOF { //nolint:errorlint // A wrapped EOF is a cut file.
+			if err := f.closeReader(); err != nil && isEOF(u.err) {
 				u.err = err
 			}
-			f.failed.Store(u.err != nil && u.err != io.EOF) //nolint:errorlint // As above.
 		}
 	}()
 	if f.reader == nil {
-		reader, err := p.in.Open(p.Context(), env.formatEnv(p.run.Inputs[f.Input].Stored != ""), f.Split.Split)
+		env := pinned(&p.run.env.Env, f.Split.Split)
+		if p.run.Inputs[f.Input].Stored != nil {
+			env = p.run.env.storeEnv()
+		}
+		reader, err := p.in.Open(p.Context(), env, f.Split.Split)
 		if u.err = err; err != nil {
 			return u, true
 		}
@@ -161,11 +162,15 @@ func (p *pump[K, V]) deliver(n int, readErr error) (more bool, err error) {
 		batch = batch[:min(max(limit-p.inputRecords, 0), int64(n))]
 		p.feed.done.Store(true)
 	}
+	held := func() error {
+		p.emit(p.current.Key, p.current.Value)
+		return nil
+	}
 	for i := range batch {
 		p.current = &batch[i]
 		p.inputRecords++
 		if p.holding {
-			p.deliverHeld()
+			p.hold(held)
 		} else {
 			p.emit(batch[i].Key, batch[i].Value)
 		}
@@ -180,33 +185,12 @@ func (p *pump[K, V]) deliver(n int, readErr error) (more bool, err error) {
 	return err == nil, err
 }
 
-// deliverHeld lets a record have its effects only if it does not fail.
-func (p *pump[K, V]) deliverHeld() {
-	err := parallel.Guard(func() error {
-		p.emit(p.current.Key, p.current.Value)
-		return nil
-	})
-	if err != nil {
-		p.Reject(err)
-	}
-	keep := !p.Stopped()
-	// A combiner may run while the effects are let go, and count on its own behalf.
-	p.holding = false
-	p.settle(keep)
-	for _, effect := range p.held {
-		if keep {
-			effect()
-		}
-	}
-	p.held, p.holding = p.held[:0], true
-}
-
 func (p *pump[K, V]) lookUp() (more bool, err error) {
 	if err := p.failure(); err != nil {
 		return false, err
 	}
 	if err := p.takeRejection(); err != nil {
-		if err := p.skip(p.locate(err).(*task.BadRecord)); err != nil { //nolint:errorlint // Made by locate.
+		if err := p.skip(p.locate(err).(*task.BadRecord), p.takeCulprit()); err != nil { //nolint:errorlint // Made by locate.
 			return false, err
 		}
 	}
@@ -214,25 +198,14 @@ func (p *pump[K, V]) lookUp() (more bool, err error) {
 }
 
 func (p *pump[K, V]) afterBatch(readErr error) error {
-	if readErr == nil || readErr == io.EOF { //nolint:errorlint // A wrapped EOF is a cut file.
+	if readErr == nil || isEOF(readErr) {
 		return p.failure()
 	}
 	var bad *task.BadRecord
 	if !errors.As(readErr, &bad) {
-		p.feed.failed.Store(true)
-		return readErr
+		return p.damaged(readErr)
 	}
 	p.inputRecords++
-	bad.Path = cmp.Or(bad.Path, p.Split.Path)
-	return p.skip(bad)
-}
-
-func (p *pump[K, V]) skip(bad *task.BadRecord) error {
-	err := p.run.env.Skipped.add(bad, p.run.index, place{p.feed.Rank, p.out.at.unit})
-	if err != nil {
-		p.Fail(err)
-		return err
-	}
-	p.run.env.Counters.Add(SkippedRecords, 1)
-	return nil
+	bad.Path = cmp.Or(bad.Path, p.feed.Path)
+	return p.skip(bad, Step{})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"math"
+	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/base/parallel"
 )
@@ -18,27 +19,32 @@ const (
 // sampleCuts maps the first records of evenly spaced splits, and picks the keys
 // that divide them evenly. It cuts splits of its own, so that the job's split
 // size has no bearing on the parts.
-func (j *Job) sampleCuts(ctx context.Context, stage int, jobEnv *Env, reducers int) (cuts [][]byte, err error) {
-	s, env := j.Stages[stage], *jobEnv
+func (p planner) sampleCuts(ctx context.Context, plan *Plan, jobEnv *Env) (cuts [][]byte, err error) {
+	s, env := p.stage, *jobEnv
 	env.Counters, env.OnWarning, env.Monitor, env.SplitSize = nil, nil, nil, math.MaxInt64/4
 	if env.Skipped != nil {
-		env.Skipped = &Skipped{Limit: math.MaxInt64}
+		env.Skipped = &Skipped{Limit: math.MaxInt64, Damaged: env.Skipped.Damaged}
 	}
-	splits, err := s.splits(ctx, &env, false)
+	splits, err := p.splits(ctx, &env, false)
 	if err != nil {
 		return nil, err
 	}
 	env.SplitSize = max(totalLength(splits)/sampledSplits, minSampleSplitSize)
-	if splits, err = s.splits(ctx, &env, false); err != nil {
+	if splits, err = p.splits(ctx, &env, false); err != nil {
 		return nil, err
 	}
 	samples := make([]keySample, min(len(splits), sampledSplits))
-	run := j.newStageRun(ctx, stage, &env)
-	defer run.stop(nil)
-	err = run.eachWithTask(len(samples), func(t *Task, i int) error {
-		samples[i] = keySample{stride: 1, room: sampleBytes / len(samples)}
+	run := p.job.newStageRun(ctx, plan, &env)
+	defer run.release()
+	var next atomic.Int64
+	err = run.eachWorker(len(samples), func(t *Task) (err error) {
 		t.sampling = true
-		return t.mapSplit(s.Map(t, samples[i].add), &feed{Split: splits[i*len(splits)/len(samples)], limit: int64(sampledRecords / len(samples)), files: run.newFiles(nil, 'm', 0)})
+		for i := int(next.Add(1)) - 1; i < len(samples) && err == nil; i = int(next.Add(1)) - 1 {
+			samples[i] = keySample{stride: 1, room: sampleBytes / len(samples)}
+			f := &feed{Split: splits[i*len(splits)/len(samples)], limit: int64(sampledRecords / len(samples)), files: run.newFiles(nil, 'm', 0)}
+			err = t.mapSplit(s.Map(t, samples[i].add), f)
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -48,7 +54,7 @@ func (j *Job) sampleCuts(ctx context.Context, stage int, jobEnv *Env, reducers i
 		keys = append(keys, sample.keys...)
 	}
 	err = parallel.Guard(func() error {
-		cuts = s.Shuffle.Order.Cuts(keys, reducers)
+		cuts = s.Shuffle.Order.Cuts(keys, plan.Reducers)
 		return nil
 	})
 	return cuts, err

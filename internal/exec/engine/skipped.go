@@ -23,6 +23,8 @@ const skippedBuffer = 8 << 20
 type Skipped struct {
 	// Limit is how many may be skipped.
 	Limit int64
+	// Damaged lets the job go past the rest of a file that cannot be read on.
+	Damaged bool
 	// Create makes the file, once there is something to save. If it is nil,
 	// the records are dropped.
 	Create func() (io.WriteCloser, error)
@@ -49,9 +51,22 @@ func (s *Skipped) add(bad *task.BadRecord, stage int, at place) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.count++; s.count > s.Limit {
+	if s.count++; s.Limit == 0 {
+		return bad
+	} else if s.count > s.Limit {
 		return fmt.Errorf("more than %d bad records: %w", s.Limit, bad)
 	}
+	return s.save(bad, stage, at)
+}
+
+// addDamage saves the place where a file could not be read on.
+func (s *Skipped) addDamage(bad *task.BadRecord, stage int, at place) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.save(bad, stage, at)
+}
+
+func (s *Skipped) save(bad *task.BadRecord, stage int, at place) error {
 	if s.Create == nil {
 		return nil
 	}
@@ -80,19 +95,24 @@ func (s *Skipped) flush() (err error) {
 	if len(s.pending) == 0 {
 		return nil
 	}
-	if s.file == nil {
-		if s.file, err = s.Create(); err != nil {
-			return err
-		}
-	}
 	slices.SortStableFunc(s.pending, func(a, b skippedLine) int { return cmp.Or(a.stage-b.stage, a.at.compare(b.at)) })
 	text := make([]byte, 0, s.size+len(s.pending))
 	for _, line := range s.pending {
 		text = append(text, line.text...)
 	}
 	s.pending, s.size = nil, 0
-	_, err = s.file.Write(text)
+	_, err = s.Write(text)
 	return err
+}
+
+// Write adds lines that a task has saved, while no task is running.
+func (s *Skipped) Write(lines []byte) (_ int, err error) {
+	if s.file == nil {
+		if s.file, err = s.Create(); err != nil {
+			return 0, err
+		}
+	}
+	return s.file.Write(lines)
 }
 
 // Close finishes the file. A nil *Skipped has none.

@@ -14,8 +14,8 @@ import (
 	"github.com/marfil/marfil/storage"
 )
 
-// SpoolRoot is the folder, in a spool, where stages store their results.
-const SpoolRoot = "/stages"
+// spoolRoot is the folder, in a spool, where stages store their results.
+const spoolRoot = "/stages"
 
 // spool is the file system between the stages of a job on one machine. Its
 // files stay in memory while they fit, and continue in the scratch folder.
@@ -58,10 +58,6 @@ func (s *spool) Stat(_ context.Context, path string) (storage.Info, error) {
 	if f := s.files[path]; f != nil {
 		return storage.Info{Path: path, Size: f.size}, nil
 	}
-	// A stage's folder exists even if the stage had no split to map.
-	if storage.Dir(path) == SpoolRoot {
-		return storage.Info{Path: path, Dir: true}, nil
-	}
 	return storage.Info{}, &fs.PathError{Op: "stat", Path: path, Err: fs.ErrNotExist}
 }
 
@@ -92,8 +88,8 @@ func (s *spool) Open(ctx context.Context, path string) (_ io.ReadSeekCloser, err
 	return r, err
 }
 
-// free drops the files of a folder, or of all for SpoolRoot. None may be open.
-func (s *spool) free(dir string) {
+// Remove drops the files of a folder. None may be open.
+func (s *spool) Remove(ctx context.Context, dir string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for path, f := range s.files {
@@ -103,11 +99,12 @@ func (s *spool) free(dir string) {
 				mem.Free(block)
 			}
 			if f.tailPath != "" {
-				_ = storage.Remove(context.WithoutCancel(f.ctx), s.scratch.FS, f.tailPath) // It goes with the scratch folder anyway.
+				_ = storage.Remove(context.WithoutCancel(ctx), s.scratch.FS, f.tailPath) // It goes with the scratch folder anyway.
 			}
 			delete(s.files, path)
 		}
 	}
+	return nil
 }
 
 func (f *spoolFile) Write(p []byte) (n int, err error) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -12,29 +13,42 @@ import (
 // stageRun is a stage being run in this process.
 type stageRun struct {
 	*Stage
-	job   *Job
-	index int
-	env   *Env
-	ctx   context.Context
+	job  *Job
+	plan *Plan
+	env  *Env
+	ctx  context.Context
 	// stop ends every worker's task, also one that is waiting for another.
-	stop context.CancelCauseFunc
+	stop    context.CancelCauseFunc
+	release func()
 
+	shared  sharedValues
 	waiting atomic.Int64 // bytes of output that wait for their turn
 	buffers sync.Pool
 	opened  sync.Map // the *partFiles that are not closed yet
 }
 
-func (j *Job) newStageRun(ctx context.Context, index int, env *Env) *stageRun {
-	ctx, stop := context.WithCancelCause(ctx)
-	return &stageRun{Stage: j.Stages[index], job: j, index: index, env: env, ctx: ctx, stop: stop}
+type stopKey struct{}
+
+// withStop has a failing task call stop, which must end ctx. The job then need not
+// wait for the tasks that ignore their context.
+func withStop(ctx context.Context, stop context.CancelCauseFunc) context.Context {
+	return context.WithValue(ctx, stopKey{}, stop)
 }
 
-func (r *stageRun) last() bool { return r.index == len(r.job.Stages)-1 }
+func (j *Job) newStageRun(ctx context.Context, plan *Plan, env *Env) *stageRun {
+	r := &stageRun{Stage: j.Stages[plan.Stage], job: j, plan: plan, env: env}
+	ctx, cancel := context.WithCancelCause(ctx)
+	r.ctx, r.stop, r.release = context.WithValue(ctx, stageRunKey{}, r), cancel, func() { cancel(nil) }
+	if stop, ok := ctx.Value(stopKey{}).(context.CancelCauseFunc); ok {
+		r.stop = stop
+	}
+	return r
+}
 
 func (r *stageRun) workers() int { return max(r.env.Workers, 1) }
 
-// eachWithTask shares n items out among the workers, each with a Task of its own.
-func (r *stageRun) eachWithTask(n int, do func(t *Task, item int) error) error {
+// eachWorker calls do on at most n workers, each with a Task of its own.
+func (r *stageRun) eachWorker(n int, do func(t *Task) error) error {
 	tasks := make([]*Task, min(r.workers(), n))
 	for i := range tasks {
 		tasks[i] = &Task{run: r, worker: i, counts: map[string]*int64{}}
@@ -44,14 +58,14 @@ func (r *stageRun) eachWithTask(n int, do func(t *Task, item int) error) error {
 			t.Fail(context.Cause(r.ctx))
 		}
 	})()
-	err := parallel.Each(r.ctx, len(tasks), n, func(worker, item int) error {
+	err := parallel.Each(r.ctx, len(tasks), len(tasks), func(_, worker int) error {
 		err := parallel.ErrGoexit
 		defer func() {
 			if err != nil {
 				r.stop(err)
 			}
 		}()
-		err = parallel.Guard(func() error { return do(tasks[worker], item) })
+		err = parallel.Guard(func() error { return do(tasks[worker]) })
 		return err
 	})
 	for _, t := range tasks {
@@ -68,10 +82,10 @@ func (r *stageRun) eachWithTask(n int, do func(t *Task, item int) error) error {
 }
 
 // newShuffle leaves an eighth of the budget for the formats' buffers.
-func (r *stageRun) newShuffle(partitions int, cuts [][]byte) *shuffle.Shuffle {
+func (r *stageRun) newShuffle(partitions int) *shuffle.Shuffle {
 	config := shuffle.Config{
 		Order: r.Shuffle.Order, Partitions: partitions,
-		Memory: r.env.Memory - r.env.Memory/8, Workers: r.workers(),
+		Memory: r.env.Memory - r.env.Memory/8 - r.foldMemory(), Workers: r.workers(),
 		FS: r.env.Scratch.FS, NewPath: r.env.Scratch.NewPath,
 		Observe: func(e shuffle.Event) {
 			if e.Kind != shuffle.Sort {
@@ -83,38 +97,40 @@ func (r *stageRun) newShuffle(partitions int, cuts [][]byte) *shuffle.Shuffle {
 	switch {
 	case partitions == 1:
 	case r.Shuffle.NewPartitioner == nil:
-		config.NewPartitioner = config.Order.RangePartitioner(cuts)
+		config.NewPartitioner = config.Order.RangePartitioner(r.plan.Cuts)
 	default:
 		config.NewPartitioner = func() func([]byte) int { return r.Shuffle.NewPartitioner(partitions) }
 	}
 	return shuffle.New(r.ctx, config)
 }
 
-// withShuffle has fill add records, sorts them, and has use read them.
-func (r *stageRun) withShuffle(partitions int, cuts [][]byte, fill, use func(*shuffle.Shuffle) error) error {
-	s := r.newShuffle(partitions, cuts)
-	err := parallel.Guard(func() error {
-		if err := fill(s); err != nil {
-			return err
-		}
-		r.env.Monitor.begin("sort", 0)
-		if err := s.Finish(); err != nil {
-			return err
-		}
-		return use(s)
-	})
-	if closeErr := s.Close(); err == nil {
-		return closeErr
+func (r *stageRun) withShuffle(partitions int, use func(*shuffle.Shuffle) error) error {
+	s := r.newShuffle(partitions)
+	err := parallel.Guard(func() error { return use(s) })
+	return cmp.Or(err, s.Close())
+}
+
+// sorting finishes a shuffle, and has read read it.
+func (r *stageRun) sorting(s *shuffle.Shuffle, read func() error) error {
+	r.env.Monitor.begin("sort", 0)
+	if err := s.Finish(); err != nil {
+		return err
 	}
-	return err
+	return read()
 }
 
 // runAll runs every task of the stage.
-func (r *stageRun) runAll(plan *Plan) error {
+func (r *stageRun) runAll() error {
 	if r.Shuffle == nil {
-		return r.mapToParts(plan.Splits)
+		return r.mapToParts()
 	}
-	return r.withShuffle(plan.Reducers, plan.Cuts,
-		func(s *shuffle.Shuffle) error { return r.mapToShuffle(plan.Splits, s) },
-		func(s *shuffle.Shuffle) error { return r.reduce(s, 0, plan.Reducers) })
+	return r.withShuffle(r.plan.Reducers, func(s *shuffle.Shuffle) error {
+		if r.mayHash() {
+			return r.join(s)
+		}
+		if err := r.mapToShuffle(r.plan.Splits, s, nil, true); err != nil {
+			return err
+		}
+		return r.sorting(s, func() error { return r.reduce(s, 0, r.plan.Reducers) })
+	})
 }

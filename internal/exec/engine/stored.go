@@ -6,28 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math"
+	"sync"
 
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )
 
-// StoredOutput is the folder of SequenceFiles in which a stage leaves its records
-// for a later one.
-type StoredOutput string
+// storedOutput writes the SequenceFiles in which a stage leaves its records for a later one.
+type storedOutput struct{ task.Output }
 
-// Dir returns the folder.
-func (o StoredOutput) Dir() string { return string(o) }
-
-// Check accepts all types.
-func (StoredOutput) Check(context.Context, *task.Env, *writable.Descriptor, *writable.Descriptor) error {
-	return nil
-}
-
-// NewWriter starts a file.
-func (StoredOutput) NewWriter(_ context.Context, _ *task.Env, part task.Part) (task.RecordWriter, error) {
+func (storedOutput) NewWriter(_ context.Context, _ *task.Env, part task.Part) (task.RecordWriter, error) {
 	file, err := part.Create(part.Name)
 	if err != nil {
 		return nil, err
@@ -51,25 +41,15 @@ func openStored(ctx context.Context, env *task.Env, path string) (*seqfile.RawRe
 	return seqfile.OpenRaw(ctx, path, seqfile.ReaderOptions{FS: env.FS, Workers: 1, MaxRecordSize: math.MaxInt32})
 }
 
-// Stored returns the input that reads a StoredOutput.
-func Stored[K, V any](dir string, types Types[K, V]) task.Input[K, V] {
-	return storedInput[K, V]{dir, types}
+// Stored returns the input that reads a stage's result. The scheduler makes its splits.
+func Stored[K, V any](types Types[K, V]) task.Input[K, V] {
+	return storedInput[K, V]{types: types, pieces: new(sync.Pool)}
 }
 
 type storedInput[K, V any] struct {
-	dir   string
-	types Types[K, V]
-}
-
-func (in storedInput[K, V]) Types(context.Context, *task.Env) (*writable.Type[K], *writable.Type[V], error) {
-	return in.types.Key, in.types.Value, nil
-}
-
-func (in storedInput[K, V]) Splits(ctx context.Context, env *task.Env) ([]task.Split, error) {
-	if _, err := env.FS.Stat(ctx, in.dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil // The stage had no task.
-	}
-	return task.FileSplits(ctx, env, []string{in.dir}, task.FileRules{MinSize: 100 << 10})
+	task.Input[K, V]
+	types  Types[K, V]
+	pieces *sync.Pool
 }
 
 func (in storedInput[K, V]) Open(ctx context.Context, env *task.Env, split task.Split) (task.RecordReader[K, V], error) {
@@ -80,38 +60,85 @@ func (in storedInput[K, V]) Open(ctx context.Context, env *task.Env, split task.
 	if err := file.SetRange(split.Start, split.Start+split.Length); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &storedReader[K, V]{file: file, types: in.types}, nil
+	return &storedReader[K, V]{storedInput: in, file: file}, nil
 }
 
 type storedReader[K, V any] struct {
-	file  *seqfile.RawReader
-	types Types[K, V]
-	arena writable.Arena
+	storedInput[K, V]
+	file    *seqfile.RawReader
+	current task.RecordReader[K, V] // the piece that Read is at
 }
 
-// storedBatchBytes ends a batch early, so that large records do not pile up.
-const storedBatchBytes = 1 << 20
+const storedPieceBytes = 64 << 10
 
-func (r *storedReader[K, V]) Read(batch []task.Record[K, V]) (int, error) {
-	size := 0
-	for i := range batch {
+// storedPiece is a run of serialised records.
+type storedPiece[K, V any] struct {
+	storedInput[K, V]
+	data, rest []byte
+	offset     int64
+	arena      writable.Arena
+}
+
+func (r *storedReader[K, V]) NextPiece() (task.RecordReader[K, V], error) {
+	p, ok := r.pieces.Get().(*storedPiece[K, V])
+	if !ok {
+		p = &storedPiece[K, V]{storedInput: r.storedInput}
+	}
+	data := p.data[:0]
+	for len(data) < storedPieceBytes {
 		key, value, err := r.file.Borrow()
-		if err != nil {
-			return i, err
+		if isEOF(err) && len(data) > 0 {
+			break
+		} else if err != nil {
+			return nil, err
 		}
+		if len(data) == 0 {
+			p.offset = r.file.Offset()
+		}
+		data = appendField(appendField(data, key), value)
+	}
+	p.data, p.rest = data, data
+	return p, nil
+}
+
+func (r *storedReader[K, V]) Read(batch []task.Record[K, V]) (n int, err error) {
+	if r.current == nil {
+		if r.current, err = r.NextPiece(); err != nil {
+			return 0, err
+		}
+	}
+	if n, err = r.current.Read(batch); isEOF(err) {
+		err, r.current = r.current.Close(), nil
+	}
+	return n, err
+}
+
+func (r *storedReader[K, V]) Close() error { return r.file.Close() }
+
+func (p *storedPiece[K, V]) Read(batch []task.Record[K, V]) (int, error) {
+	rest := p.rest
+	for i := range batch {
+		if len(rest) == 0 {
+			return i, io.EOF
+		}
+		var key, value []byte
 		record := &batch[i]
-		record.Offset = r.file.Offset()
-		if err = r.types.Key.Decode(&r.arena, key, &record.Key); err == nil {
-			err = r.types.Value.Decode(&r.arena, value, &record.Value)
+		record.Offset = p.offset + int64(len(p.data)-len(rest))
+		key, rest = cutField(rest)
+		value, rest = cutField(rest)
+		err := p.types.Key.Decode(&p.arena, key, &record.Key)
+		if err == nil {
+			err = p.types.Value.Decode(&p.arena, value, &record.Value)
 		}
 		if err != nil {
 			return i, fmt.Errorf("decoding an earlier stage's record, whose type does not read what it writes: %w", err)
 		}
-		if size += len(key) + len(value); size >= storedBatchBytes {
-			return i + 1, nil
-		}
 	}
+	p.rest = rest
 	return len(batch), nil
 }
 
-func (r *storedReader[K, V]) Close() error { return r.file.Close() }
+func (p *storedPiece[K, V]) Close() error {
+	p.pieces.Put(p)
+	return nil
+}

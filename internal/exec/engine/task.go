@@ -40,6 +40,7 @@ type Task struct {
 	mu        sync.Mutex
 	err       error
 	rejection error
+	culprit   Step // that rejected the record, if known
 	// locate wraps an error with the record that is being worked on.
 	locate func(error) error
 
@@ -52,6 +53,10 @@ type Task struct {
 	inputBytes   int64
 	out          share
 	heavy        *heavyKeys
+	// probe stands in for Sorted in a hash join.
+	probe func(pair pairSink, guard func(func() error) error) error
+	// following, if set, blames an error on the record that a reduce has just emitted.
+	following func(error) error
 
 	// holding is set while a record's effects wait to see if it is skipped.
 	holding bool
@@ -92,6 +97,30 @@ func (t *Task) Reject(err error) {
 	t.state.Or(rejected)
 }
 
+// RejectIn is Reject for an error that a step has returned.
+func (t *Task) RejectIn(step Step, err error) {
+	t.mu.Lock()
+	if t.rejection == nil {
+		t.culprit = step
+	}
+	t.mu.Unlock()
+	t.Reject(err)
+}
+
+// takeCulprit returns the step that is to blame. Failing that, it is the only one
+// that the record has been through.
+func (t *Task) takeCulprit() Step {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	step := t.culprit
+	if t.culprit = (Step{}); step.Name == "" && t.feed != nil && !t.Reducing {
+		if steps := t.run.Inputs[t.feed.Input].Steps; len(steps) == 1 {
+			return steps[0]
+		}
+	}
+	return step
+}
+
 // Halt says that the rest of the task's records are not wanted.
 func (t *Task) Halt() { t.state.Or(halted) }
 
@@ -129,6 +158,9 @@ func (t *Task) guard(work func() error) error {
 	if rejection := t.takeRejection(); rejection != nil {
 		err = rejection
 	}
+	if t.following != nil {
+		return err
+	}
 	return t.Blame(err)
 }
 
@@ -154,13 +186,8 @@ func (t *Task) counter(name string) *int64 {
 // Conf returns the job's properties.
 func (t *Task) Conf() *task.Conf { return t.run.env.Conf }
 
-// Shared returns what load returned when it was first called for key in this
-// process. It gives load the job's surroundings and a check on paths to read.
-func (t *Task) Shared(key any, load func(env *task.Env, check func(path string) error) (any, error)) (any, error) {
-	env := t.run.env
-	once, ok := env.shared.Load(key)
-	if !ok {
-		once, _ = env.shared.LoadOrStore(key, sync.OnceValues(func() (any, error) { return load(&env.Env, env.CheckInput) }))
-	}
-	return once.(func() (any, error))()
-}
+// Trial returns what a unit test has set, or nil.
+func (t *Task) Trial() *Trial { return t.run.env.Trial }
+
+// Warnf tells the user of something that does not stop the job.
+func (t *Task) Warnf(format string, args ...any) { t.run.env.Warnf(format, args...) }

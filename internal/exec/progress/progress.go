@@ -95,6 +95,12 @@ func (d *Display) show(p engine.Progress) {
 	phase := cmp.Or(p.Phase, "plan")
 	if p.Stages > 1 {
 		phase = fmt.Sprintf("stage %d/%d %s", p.Stage, p.Stages, phase)
+		if p.Step != "" && d.terminal == nil {
+			phase = fmt.Sprintf("stage %d/%d (%s) %s", p.Stage, p.Stages, p.Step, cmp.Or(p.Phase, "plan"))
+		}
+	}
+	if p.Round > 0 {
+		phase = fmt.Sprintf("round %d, %s", p.Round, phase)
 	}
 	share, percent := 0.0, ""
 	if p.Total > 0 {
@@ -112,7 +118,7 @@ func (d *Display) show(p engine.Progress) {
 		d.drawn = true
 		// A line that wraps could not be drawn over.
 		fmt.Fprint(d.out, clearLine, barLine(d.name, share, status, columns-1))
-	} else if phase != d.logged || time.Since(d.loggedAt) >= logEvery {
+	} else if phase != d.logged && p.Round == 0 || time.Since(d.loggedAt) >= logEvery {
 		d.logged, d.loggedAt = phase, time.Now()
 		d.line(phase + percent)
 	}
@@ -164,9 +170,10 @@ func (d *Display) Summarise(counters map[string]int64, skipped bool) {
 			names = append(names, name)
 		}
 	}
-	summary := "finished in " + time.Since(d.started).Round(time.Millisecond).String()
+	var summary strings.Builder
+	summary.WriteString("finished in " + time.Since(d.started).Round(time.Millisecond).String())
 	for _, name := range names {
-		summary += fmt.Sprintf("\n  %-24s %12d", name, counters[name])
+		fmt.Fprintf(&summary, "\n  %-24s %12d", name, counters[name])
 	}
-	d.Note(summary)
+	d.Note(summary.String())
 }

@@ -10,10 +10,17 @@ type Report struct {
 	Memory  int64   `json:"memory_budget"`
 	// Error is why the job failed, if it did.
 	Error    string           `json:"error,omitempty"`
+	Steps    []Steps          `json:"steps,omitempty"`
 	Phases   []Phase          `json:"phases"`
 	Tasks    []Task           `json:"tasks"`
 	Stages   []Stage          `json:"stages"`
 	Counters map[string]int64 `json:"counters"`
+}
+
+// Steps are the calls in the job's source that one stage carries out.
+type Steps struct {
+	Stage int      `json:"stage"`
+	Steps []string `json:"steps"`
 }
 
 // Phase is a span of the whole job: plan, map, sort, reduce or commit.
@@ -42,6 +49,7 @@ type Task struct {
 // Stage is what went through one shuffle.
 type Stage struct {
 	Stage      int         `json:"stage"`
+	Round      int         `json:"round,omitempty"`
 	Partitions []Partition `json:"partitions"`
 	// HeavyKeys are the keys emitted most often, heaviest first. For a large
 	// job the counts are estimates from a sample.

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"io"
 	"path"
+	"regexp"
 	"strings"
 )
 
@@ -27,8 +28,11 @@ func (r *Report) Write(w io.Writer, name string) error {
 	return page.Execute(w, newPage(r))
 }
 
+var jsonStart = regexp.MustCompile(`^\{\n "job": ".*",\n "started": ".*",\n "seconds": .*,\n "workers": \d+,\n "memory_budget": `)
+
 // Recognise tells whether a file starts as one that Write wrote.
 func Recognise(file io.Reader) bool {
-	start, _ := io.ReadAll(io.LimitReader(file, 32)) // What cannot be read is not recognised.
-	return strings.HasPrefix(string(start), "<!doctype html>") || strings.HasPrefix(string(start), "{\n \"job\":")
+	start, _ := io.ReadAll(io.LimitReader(file, 1<<10)) // What cannot be read is not recognised.
+	page, _, _ := strings.Cut(pageSource, "{{")
+	return strings.HasPrefix(string(start), page) && strings.Contains(string(start), ": marfil report</title>") || jsonStart.Match(start)
 }

@@ -100,6 +100,13 @@ func (s *Shuffle) addRun(r *run) {
 	s.runs = append(s.runs, r)
 }
 
+// Held returns how much memory the records take so far, and whether any have spilled.
+func (s *Shuffle) Held() (bytes int64, spilled bool) {
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	return s.pool.reserved, len(s.runs) > 0
+}
+
 // Finish sorts what was added, or readies the spilled runs for merging.
 func (s *Shuffle) Finish() error {
 	if len(s.runs) == 0 {

@@ -3,7 +3,7 @@
 // Hadoop schedules, retries, shuffles and picks each task's winning attempt. A
 // thin Java shim (shim/) starts the job's own binary for each attempt, and lends
 // it Hadoop's file systems (link/). The engine plans in the submitting process
-// (client.go), and maps, sorts, merges and reduces in the tasks (task.go), whose
+// (executor.go), and maps, sorts, merges and reduces in the tasks (task.go), whose
 // sorted runs Hadoop carries as opaque pieces (pieces.go).
 package yarn
 
@@ -186,50 +186,4 @@ func (c *Client) copyBinary(ctx context.Context) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(c.scratch.Path(), binaryName), binary, 0o700)
-}
-
-// Run runs a job that was prepared with FS and engine.SpoolRoot, and commits its
-// output or leaves nothing.
-func (c *Client) Run(ctx context.Context, job *engine.Job, env *engine.Env, options commit.Options) error {
-	return c.jvm.explain(job.Publish(ctx, env, options, func(staging string) error {
-		if staging == "" {
-			// Hadoop needs a folder anyway. Never committed, this one is removed like any failed output.
-			dir, err := commit.BeginDir(ctx, env.FS, "marfil-job", commit.Options{IfExists: commit.Replace})
-			if err != nil {
-				return err
-			}
-			defer func() { _ = dir.Abort(ctx) }() // the next run clears what stays
-			staging = dir.Staging()
-		}
-		r := &jobRun{Client: c, job: job, env: env, staging: staging, options: options}
-		return r.runStages(ctx)
-	}))
-}
-
-// jobRun is a job between the set-up of its output and the commit.
-type jobRun struct {
-	*Client
-	job *engine.Job
-	env *engine.Env
-	// staging becomes the output. Every stage's tasks commit to it.
-	staging string
-	options commit.Options
-	skipped []string // files of skipped records, in input order
-}
-
-func (r *jobRun) runStages(ctx context.Context) error {
-	r.env.StageFS = stageFS{r.env.FS, r.staging}
-	for i, stage := range r.job.Stages {
-		if err := r.runStage(ctx, i); err != nil {
-			return err
-		}
-		for _, input := range stage.Inputs {
-			if input.Stored != "" {
-				if err := storage.Remove(ctx, r.env.FS, storage.Join(r.staging, storedName(input.Stored))); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return errors.Join(r.gatherSkipped(ctx), storage.Remove(ctx, r.env.FS, storage.Join(r.staging, privateDir)))
 }

@@ -26,8 +26,8 @@ type taskReport struct {
 	Warnings []string
 	// Parts are the attempt names of finished parts, for a task.Committer.
 	Parts []string
-	// Skipped are the ranks of the splits that had bad records.
-	Skipped []int
+	// Seen is what an engine.Witness has noted.
+	Seen map[string]string
 	// Maps and Reduces count tasks; Sent and Received, the shuffle's bytes.
 	Maps, Reduces  int
 	Sent, Received int64
@@ -49,21 +49,25 @@ func (r *taskReport) add(other taskReport) {
 	for _, message := range other.Warnings {
 		r.warn(message)
 	}
-	r.Parts, r.Skipped = append(r.Parts, other.Parts...), append(r.Skipped, other.Skipped...)
+	if r.Seen == nil {
+		r.Seen = map[string]string{}
+	}
+	maps.Copy(r.Seen, other.Seen)
+	r.Parts = append(r.Parts, other.Parts...)
 	r.Maps, r.Reduces = r.Maps+other.Maps, r.Reduces+other.Reduces
 	r.Sent, r.Received = r.Sent+other.Sent, r.Received+other.Received
 }
 
 // collect adds up a finished stage's reports, and refuses the stage unless they
 // account for every task and every shuffled byte.
-func (r *jobRun) collect(ctx context.Context, stage int, plan *engine.Plan) error {
+func (r *application) collect(ctx context.Context) error {
 	var total taskReport
-	for number := range cmp.Or(plan.Reducers, len(plan.Splits)) {
-		var report taskReport
-		err := r.read(ctx, fmt.Sprintf("%s/%d", reportsName(stage), number), func(file io.Reader) error {
-			data, err := io.ReadAll(file)
-			return cmp.Or(err, json.Unmarshal(data, &report))
-		})
+	plan := r.plan
+	for number := range cmp.Or(plan.Reducers, len(r.tasks)) {
+		if plan.Reducers == 0 {
+			number = r.tasks[number][0].Rank
+		}
+		report, err := r.readReport(ctx, number)
 		if err != nil {
 			return fmt.Errorf("the application ended without the result of task %d: %w", number, err)
 		}
@@ -72,9 +76,9 @@ func (r *jobRun) collect(ctx context.Context, stage int, plan *engine.Plan) erro
 		}
 		total.add(report)
 	}
-	if total.Maps != len(plan.Splits) || total.Reduces != plan.Reducers || total.Sent != total.Received {
+	if total.Maps != len(r.tasks) || total.Reduces != plan.Reducers || total.Sent != total.Received {
 		return fmt.Errorf("the application's results are incomplete: %d of %d maps, %d of %d reducers, %d of %d shuffled bytes",
-			total.Maps, len(plan.Splits), total.Reduces, plan.Reducers, total.Received, total.Sent)
+			total.Maps, len(r.tasks), total.Reduces, plan.Reducers, total.Received, total.Sent)
 	}
 	for name, n := range total.Counters {
 		r.env.Counters.Add(name, n)
@@ -82,25 +86,21 @@ func (r *jobRun) collect(ctx context.Context, stage int, plan *engine.Plan) erro
 	for _, message := range total.Warnings {
 		r.env.Warnf("%s", message)
 	}
-	if r.env.OnPart != nil {
-		for _, part := range total.Parts {
-			r.env.OnPart(part)
-		}
+	for _, part := range total.Parts {
+		r.env.Files.Finished(r.job.Stages[plan.Stage].Output, part)
 	}
-	slices.Sort(total.Skipped)
-	for _, rank := range total.Skipped {
-		r.skipped = append(r.skipped, skippedName(stage, rank))
-	}
+	r.env.Witness.Add(total.Seen)
 	return r.checkSkipped(0)
 }
 
-// read passes a file of the staging folder to use.
-func (r *jobRun) read(ctx context.Context, name string, use func(io.Reader) error) error {
-	file, err := r.env.FS.Open(ctx, storage.Join(r.staging, name))
+func (r *application) readReport(ctx context.Context, task int) (report taskReport, _ error) {
+	file, err := r.env.FS.Open(ctx, reportPath(r.private, task))
 	if err != nil {
-		return err
+		return report, err
 	}
-	return errors.Join(use(file), file.Close())
+	data, err := io.ReadAll(file)
+	err = cmp.Or(err, file.Close(), json.Unmarshal(data, &report))
+	return report, err
 }
 
 // checkSkipped applies --skip-bad to the whole job, which no task can do. The
@@ -109,28 +109,6 @@ func (r *jobRun) checkSkipped(running int64) error {
 	n := r.env.Counters.All()[engine.SkippedRecords] + running
 	if r.env.Skipped != nil && n > r.env.Skipped.Limit {
 		return fmt.Errorf("more than %d bad records: the tasks have found %d between them", r.env.Skipped.Limit, n)
-	}
-	return nil
-}
-
-// gatherSkipped joins the tasks' lists of skipped records into the job's.
-func (r *jobRun) gatherSkipped(ctx context.Context) (err error) {
-	if len(r.skipped) == 0 {
-		return nil
-	}
-	list, err := r.env.Skipped.Create()
-	if err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, list.Close()) }()
-	for _, name := range r.skipped {
-		err := r.read(ctx, name, func(file io.Reader) error {
-			_, err := io.Copy(list, file)
-			return err
-		})
-		if err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -32,21 +32,21 @@ var attemptCounters = []string{
 	"TOTAL_LAUNCHED_REDUCES", "NUM_FAILED_REDUCES", "NUM_KILLED_REDUCES", "MILLIS_REDUCES",
 }
 
-func (r *jobRun) runStage(ctx context.Context, stage int) error {
-	r.show(stage, "plan", 0, 0)
-	plan, err := r.job.Plan(ctx, stage, r.env)
-	if err != nil {
-		return err
-	}
-	if r.job.Stages[stage].Here {
-		return r.job.RunMap(ctx, stage, plan, plan.Splits, r.env, nil)
-	}
-	if len(plan.Splits) == 0 && plan.Reducers == 0 {
-		return nil
-	}
-	err = r.submit(ctx, stage, plan)
+// application is one run of a stage.
+type application struct {
+	*jobRun
+	plan *engine.Plan
+	// home and private are as in stageSpec.
+	home, private string
+	// tasks has the splits of each map task, which follow one another in the input.
+	tasks [][]engine.Split
+}
+
+func (r *application) run(ctx context.Context) error {
+	r.assignSplits(ctx)
+	err := r.submit(ctx)
 	if err == nil {
-		err = r.watch(ctx, stage, plan)
+		err = r.watch(ctx)
 	}
 	// Tasks must have stopped before their folder is removed.
 	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTime)
@@ -57,25 +57,40 @@ func (r *jobRun) runStage(ctx context.Context, stage int) error {
 		}
 		return err
 	}
-	return r.collect(ctx, stage, plan)
+	return r.collect(ctx)
 }
 
-func (r *jobRun) show(stage int, phase string, done, total int64) {
-	r.env.Monitor.SetProgress(engine.Progress{Stage: stage + 1, Stages: len(r.job.Stages), Phase: phase, Done: done, Total: total})
+// assignSplits gives a task several splits, unless the user has chosen their size.
+func (r *application) assignSplits(ctx context.Context) {
+	splits := slices.SortedFunc(slices.Values(r.plan.Splits), func(a, b engine.Split) int { return a.Rank - b.Rank })
+	lengths, ends := make([]int64, len(splits)), make([]int, len(splits))
+	for i, split := range splits {
+		lengths[i], ends[i] = split.Length, i+1
+	}
+	// A mapper with state, as a script is, may rely on having a task to itself.
+	stateful := slices.ContainsFunc(r.job.Stages[r.plan.Stage].Inputs, func(in engine.Input) bool { return in.Whole })
+	if r.env.SplitSize == 0 && !stateful {
+		ends = r.groupSplits(ctx, lengths)
+	}
+	start := 0
+	for _, end := range ends {
+		r.tasks, start = append(r.tasks, splits[start:end]), end
+	}
 }
 
-func (r *jobRun) submit(ctx context.Context, stage int, plan *engine.Plan) error {
-	spec, specErr := json.Marshal(stageSpec{
-		Shape: shapeOf(r.job), Stage: stage, Plan: engine.Plan{Reducers: plan.Reducers, Cuts: plan.Cuts},
-		Token: r.env.Token, Staging: r.staging, Replace: r.options.IfExists == commit.Replace, NoSync: r.options.NoSync,
+func (r *application) submit(ctx context.Context) error {
+	plan := *r.plan
+	plan.Splits = nil
+	spec, specErr := encode(stageSpec{
+		Shape: shapeOf(r.job, r.env), Plan: plan, Home: r.home, Private: r.private, NoSync: r.noSync, Witnessed: r.env.Witness != nil,
 		Memo: r.env.Memo.Encode(), Rounds: r.Rounds, Map: r.maps, Reduce: r.reduces,
 	})
-	command, commandErr := r.Command.encode()
+	command, commandErr := encode(r.Command)
 	specPath := filepath.Join(r.scratch.Path(), specName)
-	if err := errors.Join(specErr, commandErr, os.WriteFile(specPath, spec, 0o600), r.sendSplits(ctx, plan.Splits)); err != nil {
+	if err := errors.Join(specErr, commandErr, os.WriteFile(specPath, spec, 0o600), r.sendSplits(ctx)); err != nil {
 		return err
 	}
-	fields := []any{command, plan.Reducers, r.staging, filepath.Join(r.scratch.Path(), binaryName), specPath}
+	fields := []any{command, plan.Reducers, r.home, filepath.Join(r.scratch.Path(), binaryName), specPath}
 	for name, value := range r.properties {
 		fields = append(fields, name, value)
 	}
@@ -83,20 +98,27 @@ func (r *jobRun) submit(ctx context.Context, stage int, plan *engine.Plan) error
 	if err := r.jvm.Call(ctx, link.Submit, func(reply *link.Reply) { id, url = reply.Text(), reply.Text() }, fields...); err != nil {
 		return fmt.Errorf("submit to YARN: %w", err)
 	}
-	r.Note(fmt.Sprintf("submitted %s (maps: %d, reducers: %d); track it at %s", id, len(plan.Splits), plan.Reducers, url))
+	r.Note(fmt.Sprintf("submitted %s (maps: %d, reducers: %d); track it at %s", id, len(r.tasks), plan.Reducers, url))
 	return nil
 }
 
-func (r *jobRun) sendSplits(ctx context.Context, splits []engine.Split) error {
-	for _, split := range splits {
-		hosts := split.Hosts[:min(len(split.Hosts), maxHosts)]
-		split.Hosts = nil
-		data, err := json.Marshal(split)
+func (r *application) sendSplits(ctx context.Context) error {
+	for _, splits := range r.tasks {
+		var length int64
+		held := map[string]int64{}
+		for i, split := range splits {
+			for _, host := range split.Hosts {
+				held[host] += split.Length
+			}
+			splits[i].Hosts, length = nil, length+split.Length
+		}
+		data, err := encode(splits)
 		if err != nil {
 			return err
 		}
-		fields := []any{data, split.Length}
-		for _, host := range hosts {
+		fields := []any{data, length}
+		hosts := slices.SortedFunc(maps.Keys(held), func(a, b string) int { return cmp.Or(cmp.Compare(held[b], held[a]), cmp.Compare(a, b)) })
+		for _, host := range hosts[:min(len(hosts), maxHosts)] {
 			fields = append(fields, host)
 		}
 		if err := r.jvm.Do(ctx, link.Split, fields...); err != nil {
@@ -121,7 +143,7 @@ func (s *status) read(r *link.Reply) {
 }
 
 // watch follows the application until it ends.
-func (r *jobRun) watch(ctx context.Context, stage int, plan *engine.Plan) error {
+func (r *application) watch(ctx context.Context) error {
 	var s status
 	var lastFailure string
 	for start := time.Now(); ; {
@@ -142,11 +164,11 @@ func (r *jobRun) watch(ctx context.Context, stage int, plan *engine.Plan) error 
 		case s.state == "FAILED", s.state == "KILLED":
 			return fmt.Errorf("the application ended as %s: %s", s.state, r.advise(strings.TrimSpace(s.failure)))
 		case s.state == "PREP":
-			r.show(stage, "waiting for YARN", 0, 0)
-		case s.mapped < whole || plan.Reducers == 0:
-			r.show(stage, "map", s.mapped, whole)
+			r.env.Monitor.SetProgress("waiting for YARN", 0, 0)
+		case s.mapped < whole || r.plan.Reducers == 0:
+			r.env.Monitor.SetProgress("map", s.mapped, whole)
 		default:
-			r.show(stage, "reduce", s.reduced, whole)
+			r.env.Monitor.SetProgress("reduce", s.reduced, whole)
 		}
 		if err := r.checkSkipped(s.counters[engine.SkippedRecords]); err != nil {
 			return err

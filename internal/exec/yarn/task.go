@@ -42,7 +42,7 @@ type Task struct {
 	attempt   string
 	workDir   string // which Hadoop commits if this attempt wins
 	partition int    // -1 in a map task
-	split     engine.Split
+	rank      int    // of a map task's first split
 
 	mu     sync.Mutex
 	report taskReport
@@ -70,15 +70,20 @@ func die(err error) {
 
 func (t *Task) begin() error {
 	var commandErr, splitErr error
+	var splits []engine.Split
 	err := t.link.Call(context.Background(), link.Begin, func(r *link.Reply) {
-		commandErr = t.Command.decode(r.Bytes())
+		commandErr = decode(r.Bytes(), &t.Command)
 		t.attempt, t.workDir, t.partition = r.Text(), r.Text(), int(r.Int())
-		if split := r.Bytes(); t.partition < 0 {
-			splitErr = json.Unmarshal(split, &t.split)
+		if data := r.Bytes(); t.partition < 0 {
+			splitErr = decode(data, &splits)
 		}
 	})
 	spec, specErr := os.ReadFile(specName)
-	return cmp.Or(err, commandErr, splitErr, specErr, json.Unmarshal(spec, &t.spec))
+	err = cmp.Or(err, commandErr, splitErr, specErr, decode(spec, &t.spec))
+	if t.spec.Plan.Splits = splits; len(splits) > 0 {
+		t.rank = splits[0].Rank
+	}
+	return err
 }
 
 // Serve has run rebuild the job and call Run, tells Hadoop the outcome, and ends
@@ -108,41 +113,65 @@ func (t *Task) Adapt(ctx context.Context, env *engine.Env) error {
 	env.Monitor = engine.NewMonitor(false)
 
 	env.FS = link.FS{Link: t.link}
-	env.StageFS = stageFS{env.FS, t.spec.Staging}
-	env.Attempt, env.Token = strings.ReplaceAll(strings.TrimPrefix(t.attempt, "attempt_"), "_", "-"), t.spec.Token
+	files := attemptFiles{FS: link.FS{Link: t.link}, ctx: ctx, task: t}
+	env.Files, env.Store, env.Cluster = outputFiles{files}, files, true
+	env.Attempt = strings.ReplaceAll(strings.TrimPrefix(t.attempt, "attempt_"), "_", "-")
 	env.OnWarning = func(message string) { t.record(func(r *taskReport) { r.warn(message) }) }
-	env.OnPart = func(part string) { t.record(func(r *taskReport) { r.Parts = append(r.Parts, part) }) }
-	create := func(name string) (io.WriteCloser, error) { return env.FS.Create(ctx, storage.Join(t.workDir, name)) }
-	env.Create = func(name string) (io.WriteCloser, error) {
-		if !filepath.IsLocal(name) || strings.HasPrefix(filepath.Clean(name)+"/", privateDir+"/") {
-			return nil, fmt.Errorf("%q is not a name inside the output", name)
-		}
-		file, err := create(name)
-		if err != nil || t.spec.NoSync {
-			return file, err
-		}
-		return syncing{file}, nil
-	}
-	env.CreateStored = func(stage int, name string) (io.WriteCloser, error) {
-		return create(storage.Join(storedName(engine.StageDir(engine.SpoolRoot, stage)), name))
+	if t.spec.Witnessed {
+		env.Witness = new(engine.Witness)
 	}
 	if env.Skipped != nil {
 		env.Skipped.Create = func() (io.WriteCloser, error) {
-			t.record(func(r *taskReport) { r.Skipped = append(r.Skipped, t.split.Rank) })
-			return create(skippedName(t.spec.Stage, t.split.Rank))
+			return files.Create(ctx, engine.SkippedPath(&t.spec.Plan, t.partition >= 0, t.number()))
 		}
 	}
-	env.Cluster = true
 	return env.Memo.Decode(t.spec.Memo)
+}
+
+// number tells the task from the others of its kind.
+func (t *Task) number() int {
+	if t.partition >= 0 {
+		return t.partition
+	}
+	return t.rank
 }
 
 // Rounds returns what the client's field of that name held.
 func (t *Task) Rounds() []byte { return t.spec.Rounds }
 
-// syncing is a file that is durable once closed.
-type syncing struct{ io.WriteCloser }
+// attemptFiles creates a file in the attempt's own folder, from which Hadoop moves
+// it to its path if the attempt wins.
+type attemptFiles struct {
+	link.FS
+	ctx  context.Context
+	task *Task
+}
 
-func (s syncing) Close() error { return errors.Join(fsext.Sync(s.WriteCloser), s.WriteCloser.Close()) }
+func (f attemptFiles) Create(ctx context.Context, path string) (io.WriteCloser, error) {
+	name, inside := strings.CutPrefix(path, f.task.spec.Home+"/")
+	if !inside {
+		return nil, fmt.Errorf("%s is outside the task's folder", path)
+	}
+	return f.FS.Create(ctx, storage.Join(f.task.workDir, name))
+}
+
+// outputFiles are those of the stage's own output.
+type outputFiles struct{ attemptFiles }
+
+func (f outputFiles) Create(_ int, name string) (io.WriteCloser, error) {
+	if !filepath.IsLocal(name) || strings.HasPrefix(filepath.Clean(name)+"/", privateDir+"/") {
+		return nil, fmt.Errorf("%q is not a name inside the output", name)
+	}
+	file, err := f.FS.Create(f.ctx, storage.Join(f.task.workDir, name))
+	if err != nil || f.task.spec.NoSync {
+		return file, err
+	}
+	return engine.Syncing{WriteCloser: file}, nil
+}
+
+func (f outputFiles) Finished(_ int, attempt string) {
+	f.task.record(func(r *taskReport) { r.Parts = append(r.Parts, attempt) })
+}
 
 func (t *Task) record(change func(*taskReport)) {
 	t.mu.Lock()
@@ -150,36 +179,32 @@ func (t *Task) record(change func(*taskReport)) {
 	change(&t.report)
 }
 
-// Run does the task's share of a job that was prepared with the adapted env and
-// engine.SpoolRoot.
+// Run does the task's share of a job that was prepared with the adapted env.
 func (t *Task) Run(ctx context.Context, job *engine.Job, env *engine.Env) error {
-	if shape := shapeOf(job); shape != t.spec.Shape {
+	if shape := shapeOf(job, env); shape != t.spec.Shape {
 		return fmt.Errorf("the task built another job than was submitted; a job must depend only on its arguments and its input\nsubmitted: %s\nbuilt:     %s", t.spec.Shape, shape)
-	}
-	if dir := job.Output().Dir(); t.spec.Replace && dir != "" {
-		env.CheckInput = engine.RefuseInside(ctx, env, dir) // for side files, which planning does not see
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go t.beat(ctx, env)
 
-	run, number := t.runMap, t.split.Rank
+	run := t.runMap
 	if t.partition >= 0 {
-		run, number = t.runReduce, t.partition
+		run = t.runReduce
 	}
-	out := &sender{link: t.link, rank: t.split.Rank}
+	out := &sender{link: t.link, rank: t.rank}
 	if err := cmp.Or(run(ctx, job, env, out), env.Skipped.Close(), t.progress(ctx, env)); err != nil {
 		return err
 	}
-	t.record(func(r *taskReport) { r.add(taskReport{Counters: env.Counters.All()}) })
+	t.record(func(r *taskReport) { r.add(taskReport{Counters: env.Counters.All(), Seen: env.Witness.Seen()}) })
 	report, err := json.Marshal(&t.report)
 	if err != nil {
 		return err
 	}
 	if reducers := t.spec.Plan.Reducers; t.partition < 0 && reducers > 0 {
-		return out.send(ctx, t.split.Rank%reducers, report, endsReport)
+		return out.send(ctx, t.rank%reducers, report, endsReport)
 	}
-	file, err := env.FS.Create(ctx, storage.Join(t.workDir, reportsName(t.spec.Stage), fmt.Sprint(number)))
+	file, err := env.Store.Create(ctx, reportPath(t.spec.Private, t.number()))
 	if err != nil {
 		return err
 	}
@@ -189,7 +214,7 @@ func (t *Task) Run(ctx context.Context, job *engine.Job, env *engine.Env) error 
 
 func (t *Task) runMap(ctx context.Context, job *engine.Job, env *engine.Env, out *sender) error {
 	t.record(func(r *taskReport) { r.Maps++ })
-	return job.RunMap(ctx, t.spec.Stage, &t.spec.Plan, []engine.Split{t.split}, env, func(partition int, chunk []byte) error {
+	return job.RunMap(ctx, &t.spec.Plan, env, func(partition int, chunk []byte) error {
 		t.record(func(r *taskReport) { r.Sent += int64(len(chunk)) })
 		return out.send(ctx, partition, chunk, endsChunk)
 	})
@@ -198,7 +223,7 @@ func (t *Task) runMap(ctx context.Context, job *engine.Job, env *engine.Env, out
 func (t *Task) runReduce(ctx context.Context, job *engine.Job, env *engine.Env, _ *sender) error {
 	t.record(func(r *taskReport) { r.Reduces++ })
 	in, lastRank := &receiver{link: t.link}, -1
-	return job.RunReduce(ctx, t.spec.Stage, t.partition, env, func() (chunk []byte, startsRun bool, err error) {
+	return job.RunReduce(ctx, &t.spec.Plan, t.partition, env, func() (chunk []byte, startsRun bool, err error) {
 		for {
 			rank, ending, data, err := in.next(ctx)
 			if err != nil {
