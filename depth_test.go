@@ -22,15 +22,24 @@ func TestMaxDepthReachesEmittedValues(t *testing.T) {
 		out.Emit(head, head)
 		return nil
 	})
+	depths := marfil.MapEach(marfil.Sort(chains), func(key, value link) (int, int) {
+		depth := func(l link) (n int) {
+			for ; l.Next != nil; l = *l.Next {
+				n++
+			}
+			return n
+		}
+		return depth(key), depth(value)
+	})
 	dir := filepath.Join(t.TempDir(), "out")
-	job := marfil.Write(marfil.Sort(chains), output.Text(dir))
+	job := marfil.Write(depths, output.Text(dir))
 	if _, err := marfil.Run(t.Context(), job, marfil.Options{NoFsync: true}); err == nil || !strings.Contains(err.Error(), "--max-depth") {
 		t.Fatalf("with the default limit: %v", err)
 	}
 	if _, err := marfil.Run(t.Context(), job, marfil.Options{NoFsync: true, Properties: map[string]string{property.MaxDepth: "200"}}); err != nil {
 		t.Fatal(err)
 	}
-	if text, err := os.ReadFile(filepath.Join(dir, "part-r-00000")); string(text) != "null\tnull\n" {
+	if text, err := os.ReadFile(filepath.Join(dir, "part-r-00000")); string(text) != "150\t150\n" {
 		t.Errorf("got %q, %v", text, err)
 	}
 }

@@ -119,9 +119,13 @@ func TestFoldOfDistinctKeysPassesTheTableBy(t *testing.T) {
 		}
 		return nil
 	})
-	got := marfiltest.Collect(t, marfil.Fold(keys, marfil.Sum))
-	if len(got) != n || slices.ContainsFunc(got, func(r marfiltest.Record[int32, int32]) bool { return r.Value != 2 }) {
-		t.Errorf("got %d keys, or a wrong count", len(got))
+	result, err := marfiltest.Run(t.Context(), marfil.Fold(keys, marfil.Sum), marfil.Options{Workers: 1, Memory: 256 << 20})
+	if got := result.Records; err != nil || len(got) != n || slices.ContainsFunc(got, func(r marfiltest.Record[int32, int32]) bool { return r.Value != 2 }) {
+		t.Errorf("got %d keys, or a wrong count (%v)", len(got), err)
+	}
+	// The table has room for every key, so if it were used it would pass on just n.
+	if passed := result.Counters["COMBINE_OUTPUT_RECORDS"]; passed < 3*n/2 {
+		t.Errorf("only %d of %d records passed the table by", passed, 2*n)
 	}
 }
 

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
+	"github.com/marfil/marfil/internal/base/interrupt"
 	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/jobflags"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/exec/engine"

@@ -2,6 +2,7 @@ package marfil
 
 import (
 	"github.com/marfil/marfil/internal/exec/driver"
+	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/storage"
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/shuffle"

@@ -42,7 +42,7 @@ func TestRoundsTakeTheProgramsFlags(t *testing.T) {
 		text      string
 	}{
 		{[]string{"--reducers=2", "--input-format=text", "--output-format=text", in, out}, 0, "job, round 3: finished"},
-		{[]string{in, out}, 1, "job: round 1: "},
+		{[]string{in, out}, 1, "already exists; remove it, or pass --if-exists replace"},
 		{[]string{"--if-exists=skip", in, out}, 2, "cannot skip a round"},
 		{[]string{"--if-exists=replace", "--reducers=2", in, out}, 0, "job, round 3: finished"},
 		{[]string{newOutput(t)}, 2, "at least one input"},

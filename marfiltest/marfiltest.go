@@ -1,5 +1,6 @@
 // Package marfiltest runs a job's steps on a few records in a unit test, with
-// the real engine and no files.
+// the real engine and no files. It also tries the first values of each fold and
+// combiner in other orders and groupings, and fails one whose result then changes.
 package marfiltest
 
 import (
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/marfil/marfil"
+	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )
@@ -29,6 +31,27 @@ type Result[K, V any] struct {
 	Parts map[string][]Record[K, V]
 	// Counters holds the built-in counters and the job's own.
 	Counters map[string]int64
+
+	named map[string][]engine.TrialRecord
+}
+
+// Emitted returns the records that a run's functions sent to a named output, in input order.
+func Emitted[K, V, K2, V2 any](t testing.TB, result Result[K, V], named *marfil.NamedOutput[K2, V2]) (records []Record[K2, V2]) {
+	t.Helper()
+	keys, keyErr := writable.Of[K2]()
+	values, valueErr := writable.Of[V2]()
+	err := errors.Join(keyErr, valueErr)
+	for _, raw := range result.named[named.Name()] {
+		var record Record[K2, V2]
+		if err == nil {
+			err = errors.Join(keys.Decode(nil, raw.Key, &record.Key), values.Decode(nil, raw.Value, &record.Value))
+		}
+		records = append(records, record)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return records
 }
 
 // Collect computes a dataset, and returns its records. It fails the test if the job fails.
@@ -44,11 +67,12 @@ func Collect[K, V any](t testing.TB, src task.Source[K, V]) []Record[K, V] {
 // Run computes a dataset with the given options.
 func Run[K, V any](ctx context.Context, src task.Source[K, V], options marfil.Options) (Result[K, V], error) {
 	out := &collector[K, V]{parts: map[string][]Record[K, V]{}}
-	run, err := marfil.Run(ctx, marfil.Write(src, out), options)
+	trial := new(engine.Trial)
+	run, err := marfil.Run(engine.WithTrial(ctx, trial), marfil.Write(src, out), options)
 	if err != nil {
 		return Result[K, V]{Counters: run.Counters}, err
 	}
-	result := Result[K, V]{Parts: out.parts, Counters: run.Counters}
+	result := Result[K, V]{Parts: out.parts, Counters: run.Counters, named: trial.Named()}
 	for _, name := range slices.Sorted(maps.Keys(out.parts)) {
 		result.Records = append(result.Records, out.parts[name]...)
 	}

@@ -3,12 +3,10 @@
 package main
 
 import (
-	"context"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
+	"github.com/marfil/marfil/internal/base/interrupt"
 	"github.com/marfil/marfil/internal/cli"
 	"github.com/marfil/marfil/storage"
 )
@@ -17,18 +15,11 @@ import (
 var version string
 
 func main() {
-	// The first signal lets a command clean up; a second one ends it at once.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-
-	// A closed stderr must not kill a job. Ignoring the signal instead would be
-	// inherited by the scripts of a Streaming job.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
+	ctx := interrupt.Context()
 	app := cli.App{
 		FS:      storage.Default(),
 		Stdin:   &stdin{ctx: ctx},
-		Stdout:  stdout{ctx: ctx},
+		Stdout:  newStdout(ctx),
 		Stderr:  os.Stderr,
 		Version: buildVersion(),
 	}

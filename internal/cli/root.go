@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -70,11 +69,6 @@ func (a *App) rootCommand() *cobra.Command {
 		root.AddCommand(command(a))
 	}
 	return root
-}
-
-// argumentsAfter returns the command line after the name of a command.
-func (a *App) argumentsAfter(name string) []string {
-	return a.arguments[slices.Index(a.arguments, name)+1:]
 }
 
 // warnf prints a line on stderr that does not change the exit status.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/internal/cli/jobs"
@@ -38,7 +39,7 @@ func jobCommand[P any](app *App, name, short, example string, build func(marfil.
 		Short:   short,
 		Example: "  marfil run " + name + " " + example,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if status := marfil.Exec(driver.WithFS(cmd.Context(), app.FS), cmd.CommandPath(), app.argumentsAfter(name), app.Stdout, app.Stderr, build); status != exit.OK {
+			if status := marfil.Exec(driver.WithFS(cmd.Context(), app.FS), cmd.CommandPath(), withoutCommand(cmd.Flags(), app.arguments, "run", name), app.Stdout, app.Stderr, build); status != exit.OK {
 				return exit.Reported(status)
 			}
 			return nil
@@ -51,4 +52,20 @@ func jobCommand[P any](app *App, name, short, example string, build func(marfil.
 		panic(err)
 	}
 	return cmd
+}
+
+// withoutCommand takes the command's words out of a command line, in which flags
+// may also come before them.
+func withoutCommand(flags *pflag.FlagSet, arguments []string, words ...string) (rest []string) {
+	isValue := false
+	for _, argument := range arguments {
+		if len(words) > 0 && argument == words[0] && !isValue {
+			words = words[1:]
+			continue
+		}
+		flag := flags.Lookup(strings.TrimPrefix(argument, "--"))
+		isValue = !isValue && (argument == "-D" || strings.HasPrefix(argument, "--") && flag != nil && flag.NoOptDefVal == "")
+		rest = append(rest, argument)
+	}
+	return rest
 }

@@ -42,8 +42,12 @@ func runInCluster() error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(bin) }()
+	build := []string{"build", "-ldflags=-s", "-o", bin + "/", "../../cmd/marfil", "../../examples/scores", "../../examples/sessions", "./testdata/jobs"}
+	if os.Getenv("MARFIL_SLOW") != "" {
+		build = append(build, "../../examples/best-sellers", "../../examples/tf-idf", "../../examples/pagerank")
+	}
 	for _, cmd := range []*exec.Cmd{
-		exec.Command("go", "build", "-ldflags=-s", "-o", bin+"/", "../../cmd/marfil", "../../examples/scores", "./testdata/jobs"),
+		exec.Command("go", build...),
 		exec.Command("../cluster", os.Args...),
 	} {
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr

@@ -2,6 +2,7 @@
 package exampletest
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,14 +27,18 @@ func Check[P any](t *testing.T, build func(marfil.Args, P) (marfil.Job, error), 
 // Listing returns each visible file of a folder, as a line with its name and then its content.
 func Listing(t *testing.T, dir string) string {
 	t.Helper()
-	paths, _ := filepath.Glob(filepath.Join(dir, "[^_.]*"))
 	var listing strings.Builder
-	for _, path := range paths {
-		content, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
+	files := os.DirFS(dir)
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.ContainsAny(entry.Name()[:1], "_.") {
+			return err
 		}
-		listing.WriteString(filepath.Base(path) + ":\n" + string(content))
+		content, err := fs.ReadFile(files, name)
+		listing.WriteString(name + ":\n" + string(content))
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 	return listing.String()
 }

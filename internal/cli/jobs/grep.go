@@ -3,7 +3,6 @@ package jobs
 import (
 	"fmt"
 	"iter"
-	"regexp"
 
 	"github.com/marfil/marfil"
 )
@@ -22,19 +21,15 @@ type rank struct {
 
 // Grep counts each distinct match of a pattern, and writes one part with the commonest first.
 func Grep(args marfil.Args, params GrepParams) (marfil.Job, error) {
-	pattern, err := regexp.Compile(params.Pattern)
+	m, err := newMatcher(params.Pattern)
 	if err != nil {
 		return marfil.Job{}, fmt.Errorf("--pattern: %w", err)
 	}
-	if params.Group > uint(pattern.NumSubexp()) {
-		return marfil.Job{}, fmt.Errorf("--group %d: the pattern has %d groups", params.Group, pattern.NumSubexp())
+	if params.Group > uint(m.pattern.NumSubexp()) {
+		return marfil.Job{}, fmt.Errorf("--group %d: the pattern has %d groups", params.Group, m.pattern.NumSubexp())
 	}
-	matches := marfil.Map(args.Lines(), func(_ int64, line string, out *marfil.Emitter[string, int64]) error {
-		for _, match := range pattern.FindAllStringSubmatchIndex(line, -1) {
-			if start, end := match[2*params.Group], match[2*params.Group+1]; start >= 0 {
-				out.Emit(line[start:end], 1)
-			}
-		}
+	matches := marfil.Map(textOf(args), func(_ int64, line string, out *marfil.Emitter[string, int64]) error {
+		m.each(line, int(params.Group), func(match string) { out.Emit(match, 1) })
 		return nil
 	})
 	ranked := marfil.Map(marfil.Fold(matches, marfil.Sum), func(match string, count int64, out *marfil.Emitter[rank, struct{}]) error {

@@ -12,7 +12,10 @@ import (
 // WordCount counts words, which it cuts as Hadoop's example does: at space, tab,
 // line feed, carriage return and form feed.
 func WordCount(args marfil.Args, _ struct{}) (marfil.Job, error) {
-	counts := marfil.Fold(marfil.Map(args.Lines(), emitWords), marfil.Sum)
+	counts := marfil.Map(textOf(args), emitWords)
+	if reducers, _ := args.Conf.Int("mapreduce.job.reduces", 1); reducers != 0 {
+		counts = marfil.Fold(counts, marfil.Sum)
+	}
 	if format := args.OutputFormat("text"); format == "seq" || format == "mapfile" {
 		return marfil.Write(marfil.Map(counts, asIntWritable), args.Output()), nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/marfil/marfil/internal/conf/option"
 	"github.com/marfil/marfil/internal/conf/property"
 	_ "github.com/marfil/marfil/internal/conf/schemaflags" // declares flags
+	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/fs/commit"
 )
 
@@ -42,11 +44,11 @@ var (
 		Help: "default `number` of reducers, and so of parts; 0 skips the reduce (default 1)",
 	})
 	_ = option.Declare(option.Option{
-		Flag: "input-format", Property: property.InputFormat, Parse: option.OneOf(InputFormats...), Jobs: true,
+		Flag: "input-format", Property: property.InputFormat, Parse: formatName(InputFormats), Jobs: true,
 		Help: "`format` of the input: " + strings.Join(InputFormats, ", "),
 	})
 	_ = option.Declare(option.Option{
-		Flag: "output-format", Property: property.OutputFormat, Parse: option.OneOf(OutputFormats...), Jobs: true,
+		Flag: "output-format", Property: property.OutputFormat, Parse: formatName(OutputFormats), Jobs: true,
 		Help: "`format` of the output: " + strings.Join(OutputFormats, ", "),
 	})
 )
@@ -56,6 +58,19 @@ var (
 	InputFormats  = []string{"text", "kv", "nline", "seq", "seq-text", "seq-binary", "fixed", "whole", "csv", "jsonl"}
 	OutputFormats = []string{"text", "seq", "mapfile", "csv", "jsonl"}
 )
+
+// formatName also accepts any other format that the program links.
+func formatName(always []string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		names := slices.Clone(always)
+		for _, f := range format.All() {
+			if !slices.Contains(names, f.Name) {
+				names = append(names, f.Name)
+			}
+		}
+		return option.OneOf(names...)(text)
+	}
+}
 
 // Define adds the job flags to set.
 func Define(set *pflag.FlagSet, f *Flags) {

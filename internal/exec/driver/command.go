@@ -3,6 +3,7 @@ package driver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/progress"
 	"github.com/marfil/marfil/internal/exec/yarn"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"

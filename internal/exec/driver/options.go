@@ -11,7 +11,6 @@ import (
 	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/exec/engine"
-	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )

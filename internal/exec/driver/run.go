@@ -5,9 +5,14 @@ package driver
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
+	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/marfil/marfil/internal/conf/option"
@@ -15,7 +20,6 @@ import (
 	"github.com/marfil/marfil/internal/exec/report"
 	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/internal/fs/commit"
-	"github.com/marfil/marfil/task"
 )
 
 // Job is a description of work. A marfil.Job converts to it.

@@ -10,7 +10,6 @@ package yarn
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -19,9 +18,7 @@ import (
 	"strings"
 
 	"github.com/marfil/marfil/internal/conf/exit"
-	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/yarn/link"
-	"github.com/marfil/marfil/internal/fs/commit"
 	"github.com/marfil/marfil/internal/fs/scratch"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/marfil/marfil/internal/exec/engine"
-	"github.com/marfil/marfil/storage"
 )
 
 // maxWarnings is how many different warnings one report carries.

@@ -1,10 +1,11 @@
 package yarn
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/yarn/link"
-	"github.com/marfil/marfil/internal/fs/commit"
 )
 
 const (

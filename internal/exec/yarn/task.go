@@ -19,7 +19,6 @@ import (
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/yarn/link"
-	"github.com/marfil/marfil/internal/fs/fsext"
 	"github.com/marfil/marfil/storage"
 )
 

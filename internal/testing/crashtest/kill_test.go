@@ -25,6 +25,12 @@ func TestMain(m *testing.M) {
 	case "marfil":
 		app := cli.App{FS: storage.Default(), Stdout: os.Stdout, Stderr: os.Stderr}
 		os.Exit(app.Run(context.Background(), os.Args[1:]))
+	case "graph":
+		if err := runGraph(context.Background(), nil, place{os.Args[1], os.Args[2], os.Args[3]}); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		os.Exit(0)
 	case "appender":
 		fmt.Fprintln(os.Stderr, appendRecords(context.Background(), os.Args[1], seqfile.WriterOptions{}, oldRecords, math.MaxInt64))
 		os.Exit(1)

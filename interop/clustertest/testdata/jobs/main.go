@@ -27,6 +27,7 @@ type params struct {
 
 var jobs = map[string]func(marfil.Args, params) (marfil.Job, error){
 	"multiple-inputs": multipleInputs, "map-only": mapOnly, "chain": chain, "faulty": faulty, "table": table,
+	"rounds": rounds, "loop": loop,
 }
 
 func main() {
@@ -164,4 +165,37 @@ func table(args marfil.Args, _ params) (marfil.Job, error) {
 		return nil
 	})
 	return marfil.Write(marfil.Fold(numbers, marfil.Sum), output.Table(args.Out, "totals", "word", "total")), nil
+}
+
+// rounds needs the counters of a first job to build its last.
+func rounds(args marfil.Args, _ params) (marfil.Job, error) {
+	dir := args.Out + "-round"
+	first, err := args.Run(marfil.Write(marfil.Map(input.KeyValue(args.In...), parse), output.Seq(dir)))
+	raised := marfil.MapEach(input.Seq[string, int32](dir), func(word string, n int32) (string, int64) {
+		return word, int64(n) + first.Counters["MAP_INPUT_RECORDS"]
+	})
+	return marfil.Write(raised, output.Text(args.Out)), err
+}
+
+// loop fails in its last stage while the file that Signals names exists.
+func loop(args marfil.Args, p params) (marfil.Job, error) {
+	type numbers = marfil.Dataset[string, int32]
+	state := marfil.Loop(marfil.Map(input.KeyValue(args.In...), parse), 2, func(state *numbers) *numbers {
+		all := marfil.SideOf(state, func(records iter.Seq2[string, int32]) (total int32, _ error) {
+			for _, n := range records {
+				total += n
+			}
+			return total, nil
+		})
+		return marfil.MapWith(state, all, func(word string, n, total int32, out *sums) error {
+			out.Emit(word, (n+total)%1000)
+			return nil
+		})
+	}, nil)
+	return marfil.Write(marfil.MapEach(state, func(word string, n int32) (string, int32) {
+		if _, err := os.Stat(p.Signals); err == nil {
+			panic("told to fail")
+		}
+		return word, n
+	}), output.Text(args.Out)), nil
 }
