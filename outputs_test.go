@@ -49,6 +49,10 @@ func TestNoOutputIsPublishedUntilAllAreComputed(t *testing.T) {
 	wantError(t, err, "overlap")
 }
 
+func rewrite(t *testing.T, path, content string) {
+	st.Must(t, os.WriteFile(path, []byte(content), 0o644))
+}
+
 func partitionJob(t *testing.T, text, dir string) marfil.Job {
 	byKey := marfil.Partitioned(output.Text(dir), "k", func(k, _ string) string { return k })
 	bySize := marfil.Partitioned(byKey, "size", func(_, v string) string { return fmt.Sprint(len(v)) })
@@ -130,8 +134,8 @@ func TestResume(t *testing.T) {
 	}{
 		"nothing":   {func(_ *resumable, o *marfil.Options) { o.Memory, o.SkipBad = 1<<20, 9 }, false},
 		"arguments": {func(_ *resumable, o *marfil.Options) { o.Resume = "two" }, true},
-		"input":     {func(r *resumable, _ *marfil.Options) { st.Write(t, r.in, "a\nthe\nbad\na") }, true},
-		"side":      {func(r *resumable, _ *marfil.Options) { st.Write(t, r.side, "the\nan\n") }, true},
+		"input":     {func(r *resumable, _ *marfil.Options) { rewrite(t, r.in, "a\nthe\nbad\na") }, true},
+		"side":      {func(r *resumable, _ *marfil.Options) { rewrite(t, r.side, "the\nan\n") }, true},
 		"stages": {func(r *resumable, _ *marfil.Options) {
 			parts, _ := filepath.Glob(filepath.Dir(r.out) + "/.*-resume/*/data/*")
 			st.Must(t, os.Truncate(parts[0], 10))

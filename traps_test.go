@@ -1,13 +1,12 @@
 package marfil_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -173,23 +172,17 @@ func TestAReplacedInputIsRefused(t *testing.T) {
 	wantError(t, err, in)
 }
 
-func gzipped(text string) string {
-	var b bytes.Buffer
-	w := gzip.NewWriter(&b)
-	_, _ = io.WriteString(w, text)
-	_ = w.Close()
-	return b.String()
-}
-
 func TestAFunctionReadsFilesAndCutOnesAreNoticed(t *testing.T) {
 	dir := t.TempDir()
-	st.Write(t, dir+"/a.gz", gzipped(strings.Repeat("1 ", 1000)))
+	st.Write(t, dir+"/a.gz", gzipped(t, strings.Repeat("1 ", 1000)))
 	st.Write(t, dir+"/b", "2 3")
 	st.Write(t, dir+"/_hidden", "4")
 	numbers := input.Func(func(path string, content io.Reader, emit func(string, int32) bool) error {
 		for n := int32(0); ; {
-			if _, err := fmt.Fscan(content, &n); err != nil || !emit(path[len(dir)+1:], n) {
-				return nil //nolint:nilerr // A careless function must not hide a failed read.
+			if _, err := fmt.Fscan(content, &n); errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil || !emit(filepath.Base(path), n) {
+				return err
 			}
 		}
 	}, dir)
@@ -198,7 +191,7 @@ func TestAFunctionReadsFilesAndCutOnesAreNoticed(t *testing.T) {
 	if run(t, job, marfil.Options{}); readDir(t, out)["part-r-00000"] != "a.gz\t1000\nb\t5\n" {
 		t.Errorf("got %q", readDir(t, out))
 	}
-	st.Write(t, dir+"/a.gz", gzipped("1 1")[:12])
+	rewrite(t, dir+"/a.gz", gzipped(t, "1 1")[:12])
 	_, err := marfil.Run(t.Context(), job, marfil.Options{SkipBad: 9, IfExists: marfil.Replace})
 	wantError(t, err, "a.gz", "--skip-damaged")
 	warnings, _ := warningsOf(t, job, marfil.Options{SkipDamaged: true, IfExists: marfil.Replace})

@@ -133,7 +133,9 @@ func (c Command) Drive(ctx context.Context, program func(*Session) (Job, error))
 func (s *Session) Conf() *task.Conf { return s.env.Conf }
 
 func (s *Session) newDisplay(name string) *progress.Display {
-	return progress.New(name, s.Stderr, s.Flags.Quiet || s.Discreet && !progress.IsTerminal(s.Stderr))
+	display := progress.New(name, s.Stderr, s.Flags.Quiet || s.Discreet && !progress.IsTerminal(s.Stderr))
+	display.Terse = s.Discreet
+	return display
 }
 
 func (s *Session) configure() error {

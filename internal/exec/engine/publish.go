@@ -14,6 +14,7 @@ import (
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/internal/fs/commit"
+	"github.com/marfil/marfil/internal/fs/fsext"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 )
@@ -155,7 +156,7 @@ func (p *publication) createSkipped(ctx context.Context, in *outputPlace) (_ io.
 	}
 	name := ".marfil-" + p.env.Attempt + SkippedName
 	if single, ok := in.Output.Output.(taskext.SingleFile); ok && single.File() != "" {
-		name = storage.Join(storage.Dir(single.File()), "_"+storage.Base(single.File())+SkippedName)
+		name = storage.Join(storage.Dir(single.File()), fsext.Companion("_", storage.Base(single.File()), SkippedName))
 	}
 	if p.skipped, err = commit.BeginFile(ctx, p.env.FS, name, commit.Options{IfExists: commit.Replace, NoSync: p.options.NoSync}); err != nil {
 		return nil, err

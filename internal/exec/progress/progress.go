@@ -31,6 +31,9 @@ const (
 
 // Display writes one job's messages. It is safe for concurrent use.
 type Display struct {
+	// Terse gives warnings the form of a command that keeps no log.
+	Terse bool
+
 	name     string
 	out      io.Writer
 	quiet    bool
@@ -155,6 +158,11 @@ func (d *Display) Note(message string) {
 func (d *Display) Warn(message string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.Terse && d.terminal == nil {
+		program, _, _ := strings.Cut(d.name, " ")
+		fmt.Fprintf(d.out, "%s: warning: %s\n", program, message)
+		return
+	}
 	d.line("warning: " + message)
 }
 
