@@ -113,3 +113,22 @@ func TestSignalEndsAJobsScriptsAndLeavesNothing(t *testing.T) {
 		t.Errorf("it left %v (%v)", left, err)
 	}
 }
+
+func TestSignalsEndAWaitForStdout(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, "in.seq"), sequenceFile(t).Bytes(), 0o666))
+	var stderr strings.Builder
+	cmd := command(t, dir, "convert", "--output-format", "jsonl", "in.seq", "-")
+	stdout, err := cmd.StdoutPipe()
+	check(t, err)
+	cmd.Stderr = &stderr
+	check(t, cmd.Start())
+	// The output is more than a pipe holds, and only its first byte is read.
+	_, err = stdout.Read(make([]byte, 1))
+	check(t, err)
+	check(t, cmd.Process.Signal(syscall.SIGTERM))
+	_ = cmd.Process.Signal(syscall.SIGTERM) // It may have ended already.
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(stderr.String(), "interrupted") {
+		t.Errorf("it ended with %v and %q", err, &stderr)
+	}
+}

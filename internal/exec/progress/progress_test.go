@@ -1,7 +1,10 @@
 package progress
 
 import (
+	"fmt"
+	"io"
 	"math"
+	"runtime"
 	"testing"
 )
 
@@ -15,5 +18,20 @@ func TestTheBarGivesWayToTheStatus(t *testing.T) {
 		if got := barLine("job", 0.5, "map 50%  2s", width); got != want {
 			t.Errorf("in %d columns: got %q, want %q", width, got, want)
 		}
+	}
+}
+
+func TestASummaryCostsInProportionToItsCounters(t *testing.T) {
+	const n = 10_000
+	counters := map[string]int64{}
+	for i := range n {
+		counters[fmt.Sprint("counter ", i)] = 1
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	New("job", io.Discard, false).Summarise(counters, false)
+	runtime.ReadMemStats(&after)
+	if each := (after.TotalAlloc - before.TotalAlloc) / n; each > 2000 {
+		t.Errorf("it allocated %d bytes for each counter", each)
 	}
 }

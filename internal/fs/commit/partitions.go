@@ -148,16 +148,14 @@ func (p *Partitions) moveIn(ctx context.Context, dir string, levels int) error {
 
 // replace gives a staged partition or file to a commit of its own.
 func (p *Partitions) replace(ctx context.Context, name string, staged storage.Info) error {
-	if staged.Dir {
-		if err := p.sync(ctx, staged.Path); err != nil {
-			return err
-		}
-	}
 	d, err := p.beginEntry(ctx, name, staged.Dir)
 	if err != nil {
 		return err
 	}
 	s := d.publisher.(*staging)
+	if staged.Dir {
+		s.dirs["."] = nil // So it is synced, and not taken for an empty output.
+	}
 	// Where nothing locks, nothing has made the hidden folder yet.
 	if found, _ := exists(ctx, p.fsys, s.holder); !found {
 		var file io.WriteCloser
