@@ -179,6 +179,8 @@ func matchEmbedded(t *testing.T, job string) map[string]int64 {
 		// How much is combined or spilled depends on how the work is shared out.
 		varies := name == "SPILLED_RECORDS" || strings.HasPrefix(name, "COMBINE_") ||
 			name == "REDUCE_INPUT_RECORDS" && embedded["COMBINE_INPUT_RECORDS"] > 0
+		// So does the number of files that an early fold stores, and whether a join is sorted.
+		varies = varies || strings.HasPrefix(t.Name(), "TestExamples") && (name == "INPUT_SPLITS" || name == "REDUCE_INPUT_GROUPS")
 		if !varies && cluster[name] != want {
 			t.Errorf("counter %s is %d on the cluster, %d embedded", name, cluster[name], want)
 		}

@@ -72,7 +72,7 @@ func TestKilledProcessesAndJVMs(t *testing.T) {
 	p := onCluster(t, job+" --password "+password+" -D mapreduce.jdbc.password="+password)
 
 	first := held(p, "map-hold1")
-	for _, name := range []string{"cmdline", "environ", "cwd/job.xml", "cwd/marfil-stage.json"} {
+	for _, name := range []string{"cmdline", "environ", "cwd/job.xml", "cwd/marfil-stage"} {
 		text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", first.process, name))
 		if check(t, err); strings.Contains(string(text), password) {
 			t.Errorf("the task's %s holds the password", name)
