@@ -15,10 +15,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marfil/marfil/internal/cli"
 	"github.com/marfil/marfil/internal/testing/hadooptest"
 	"github.com/marfil/marfil/internal/testing/testenv"
-	"github.com/marfil/marfil/storage"
 )
 
 const (
@@ -124,12 +122,11 @@ func TestSamePartsAsHadoopStreaming(t *testing.T) {
 
 func marfil(t *testing.T, args ...string) (stdout, stderr string) {
 	t.Helper()
-	var out, log bytes.Buffer
-	app := cli.App{FS: storage.Default(), Stdout: &out, Stderr: &log}
-	if status := app.Run(t.Context(), args); status != 0 {
-		t.Fatalf("marfil %q: exit status %d\n%s", args, status, &log)
+	stdout, stderr, status := testenv.RunMarfil(t, args...)
+	if status != 0 {
+		t.Fatalf("marfil %q: exit status %d\n%s", args, status, stderr)
 	}
-	return out.String(), log.String()
+	return stdout, stderr
 }
 
 // lastNumber returns the digits on the last line of log that holds name.

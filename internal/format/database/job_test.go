@@ -11,10 +11,9 @@ import (
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/cli"
 	"github.com/marfil/marfil/internal/testing/dbtest"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/output"
-	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
 	"github.com/marfil/marfil/writable"
 )
@@ -98,12 +97,11 @@ func testServerStops(t *testing.T, db *dbtest.DB) {
 // convert runs the command, and returns what it prints.
 func convert(t *testing.T, status int, args ...string) string {
 	t.Helper()
-	var printed strings.Builder
-	app := cli.App{FS: storage.Default(), Stdout: &printed, Stderr: &printed}
-	if got := app.Run(t.Context(), append([]string{"convert", "--no-fsync"}, args...)); got != status {
-		t.Fatalf("convert %v: exit status %d: %s", args, got, &printed)
+	stdout, stderr, got := testenv.RunMarfil(t, append([]string{"convert", "--no-fsync"}, args...)...)
+	if got != status {
+		t.Fatalf("convert %v: exit status %d: %s", args, got, stderr)
 	}
-	return printed.String()
+	return stdout + stderr
 }
 
 func testConvert(t *testing.T, db *dbtest.DB) {

@@ -8,10 +8,9 @@ import (
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/input"
-	"github.com/marfil/marfil/internal/cli"
 	st "github.com/marfil/marfil/internal/testing/storagetest"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/output"
-	"github.com/marfil/marfil/storage"
 )
 
 // Run chains the commands under root, so that each reads what another wrote there.
@@ -36,11 +35,9 @@ func Run(t *testing.T, root string) {
 		{"splits @/in", ""},
 		{"run wordcount --if-exists replace @/in @/counts", ""},
 	} {
-		var stdout, stderr strings.Builder
-		app := cli.App{FS: storage.Default(), Stdout: &stdout, Stderr: &stderr}
-		status := app.Run(t.Context(), strings.Fields(strings.ReplaceAll(step.command, "@", root)))
-		if status != 0 || step.want != "" && stdout.String() != step.want {
-			t.Fatalf("marfil %s: status %d\n%s%s", step.command, status, &stdout, &stderr)
+		stdout, stderr, status := testenv.RunMarfil(t, strings.Fields(strings.ReplaceAll(step.command, "@", root))...)
+		if status != 0 || step.want != "" && stdout != step.want {
+			t.Fatalf("marfil %s: status %d\n%s%s", step.command, status, stdout, stderr)
 		}
 	}
 	st.WantTree(t, root+"/counts", map[string]string{"part-r-00000": counts, "_SUCCESS": ""})
