@@ -15,10 +15,9 @@ import (
 	"testing"
 
 	"github.com/marfil/marfil/compress"
-	"github.com/marfil/marfil/internal/cli"
 	"github.com/marfil/marfil/internal/testing/hadooptest"
+	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/seqfile"
-	"github.com/marfil/marfil/storage"
 )
 
 // roundTrip is the state of TestSequenceFileRoundTrip.
@@ -190,10 +189,8 @@ func (rt *roundTrip) lookUpAll(sha io.Writer, dir string) {
 }
 
 func (rt *roundTrip) verifyWithChecksums() {
-	var out strings.Builder
-	app := cli.App{FS: storage.Default(), Stdout: &out, Stderr: &out}
-	status := app.Run(rt.Context(), []string{"verify", rt.theirs, rt.ours})
-	if status != 0 || strings.Count(out.String(), ".crc matches") != len(rt.theirDigests) || strings.Count(out.String(), "index matches") != 6 {
-		rt.Errorf("verify gave status %d:\n%s", status, &out)
+	out, messages, status := testenv.RunMarfil(rt, "verify", rt.theirs, rt.ours)
+	if status != 0 || strings.Count(out, ".crc matches") != len(rt.theirDigests) || strings.Count(out, "index matches") != 6 {
+		rt.Errorf("verify gave status %d:\n%s%s", status, out, messages)
 	}
 }

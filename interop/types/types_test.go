@@ -2,7 +2,6 @@
 package types_test
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -15,12 +14,10 @@ import (
 	"time"
 
 	"github.com/marfil/marfil"
-	"github.com/marfil/marfil/internal/cli"
 	"github.com/marfil/marfil/internal/testing/hadooptest"
 	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/marfiltest"
 	"github.com/marfil/marfil/output"
-	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/writable"
 )
 
@@ -49,12 +46,11 @@ func runJob[K, V any](t *testing.T, build func(r *rand.Rand) (K, V)) string {
 
 func command(t *testing.T, args ...string) string {
 	t.Helper()
-	var stdout, stderr bytes.Buffer
-	app := cli.App{FS: storage.Default(), Stdout: &stdout, Stderr: &stderr}
-	if app.Run(t.Context(), args) != 0 {
-		t.Fatalf("marfil %s: %s", args, &stderr)
+	stdout, stderr, status := testenv.RunMarfil(t, args...)
+	if status != 0 {
+		t.Fatalf("marfil %s: %s", args, stderr)
 	}
-	return stdout.String()
+	return stdout
 }
 
 // checkInJava has Hadoop check each record's partition, order and bytes with the

@@ -2,6 +2,7 @@ package hdfs
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"path"
@@ -18,7 +19,7 @@ import (
 
 // flushedLength returns how much of a file can be read. The stream must be unread.
 func flushedLength(stream *hdfs.FileReader) (int64, error) {
-	if _, err := stream.Read(nil); err != nil && err != io.EOF { // asks the datanodes, if it must
+	if _, err := stream.Read(nil); err != nil && !errors.Is(err, io.EOF) { // asks the datanodes, if it must
 		return 0, err
 	}
 	// The client keeps their answer to itself, but refuses to seek beyond it.

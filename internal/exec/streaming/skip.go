@@ -41,7 +41,7 @@ func rereaderOf[K, V any](jobs *task.Env, in task.Input[K, V], asText func(K, V)
 					return nil
 				}
 			}
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				return nil
 			}
 			if err != nil && !errors.As(err, new(*task.BadRecord)) {

@@ -134,7 +134,7 @@ func (r *reader) Read(p []byte) (int, error) {
 		r.moved = false
 	}
 	n, err := r.part.Read(p[:min(int64(len(p)), m.length-r.offset)])
-	if r.offset += int64(n); err == io.EOF && r.offset < m.length {
+	if r.offset += int64(n); errors.Is(err, io.EOF) && r.offset < m.length {
 		cause := fmt.Errorf("the archive's %s is cut short: it lacks the file's bytes from %d on", m.part, r.offset)
 		return n, &fs.PathError{Op: "read", Path: r.path, Err: cause}
 	}

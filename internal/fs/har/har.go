@@ -147,7 +147,7 @@ func (f *FS[I]) List(ctx context.Context, dir string) ([]I, error) {
 	case !m.isDir():
 		return nil, &fs.PathError{Op: "list", Path: dir, Err: syscall.ENOTDIR}
 	}
-	infos, prefix := make([]I, len(m.children)), strings.TrimRight(dir, "/"+string(filepath.Separator))+"/"
+	infos, prefix := make([]I, len(m.children)), dir[:len(strings.TrimRight(filepath.ToSlash(dir), "/"))]+"/"
 	for i, name := range m.children {
 		child := member{archive: m.archive, entry: m.entries[path.Join(m.name, name)]}
 		infos[i] = I(child.describe(prefix + name))

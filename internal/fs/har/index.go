@@ -62,9 +62,9 @@ func parseIndex(r io.Reader, version int) (index, error) {
 	for number := 1; ; number++ {
 		line, err := lines.ReadString('\n')
 		switch {
-		case err == io.EOF && line == "":
+		case errors.Is(err, io.EOF) && line == "":
 			return entries, entries.check()
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			err = errors.New("it is cut short")
 		case err == nil:
 			err = entries.add(strings.Fields(line), version)
