@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"sync"
 
+	"github.com/marfil/marfil/compress"
 	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/format"
@@ -36,13 +38,17 @@ func (c *Conversion) Mirror(ctx context.Context, env *task.Env, options commit.O
 	if err != nil {
 		return tally, err
 	}
+	book, err := readLedger(ctx, env.FS, c.Output)
+	if err != nil {
+		return tally, err
+	}
 	each := *env
 	each.Workers = max(1, env.Workers/len(files))
 	var mu sync.Mutex
 	var formats []*format.Format
 	err = parallel.Each(ctx, env.Workers, len(files), func(_, i int) error {
 		p := &plan{Conversion: c, union: records.Union{To: c.To}}
-		err := p.mirrorFile(ctx, &each, files[i], outputs[i], options)
+		err := p.mirrorFile(ctx, &each, files[i], outputs[i], options, book)
 		mu.Lock()
 		defer mu.Unlock()
 		switch formats = append(formats, p.formats...); {
@@ -62,10 +68,25 @@ func (c *Conversion) Mirror(ctx context.Context, env *task.Env, options commit.O
 	if formats != nil {
 		c.OnFormats(formats)
 	}
+	if saveErr := book.save(context.WithoutCancel(ctx), options); saveErr != nil {
+		env.Warnf("the next run will read the outputs again to see that they are whole: %v", saveErr)
+	}
 	return tally, err
 }
 
-func (p *plan) mirrorFile(ctx context.Context, env *task.Env, in detect.File, out string, options commit.Options) error {
+func (p *plan) mirrorFile(ctx context.Context, env *task.Env, in detect.File, out string, options commit.Options, book *ledger) (err error) {
+	if options.IfExists == commit.Skip {
+		if options.IfExists, err = p.judge(ctx, env, in, out, book); err != nil {
+			return err
+		}
+	}
+	if err = p.copyWithIndex(ctx, env, in, out, options); err == nil {
+		book.note(ctx, in.Info, out)
+	}
+	return err
+}
+
+func (p *plan) copyWithIndex(ctx context.Context, env *task.Env, in detect.File, out string, options commit.Options) error {
 	err := p.copyFile(ctx, env, in, out, options)
 	if in.MapDir == "" || p.To != seq.Format {
 		return err
@@ -88,43 +109,47 @@ func (p *plan) mirrorFile(ctx context.Context, env *task.Env, in detect.File, ou
 }
 
 func (p *plan) copyFile(ctx context.Context, env *task.Env, file detect.File, out string, options commit.Options) error {
+	codec, err := p.wholeCodec(env, out)
+	if err != nil {
+		return err
+	}
 	staged, err := beginFile(ctx, env.FS, out, options, []string{file.Path})
 	if err != nil {
 		return err
 	}
-	if err := p.fill(ctx, env, file, out, staged); err != nil {
+	if _, err := p.fill(ctx, env, file, codec, staged); err != nil {
 		return errors.Join(err, staged.Abort(ctx))
 	}
 	return staged.Commit(ctx)
 }
 
-func (p *plan) fill(ctx context.Context, env *task.Env, file detect.File, out string, dst format.Staged) (err error) {
+// fill returns how many records it has written.
+func (p *plan) fill(ctx context.Context, env *task.Env, file detect.File, codec *compress.Codec, dst io.Writer) (count int64, err error) {
 	found, err := file.Format(ctx, env)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	in, err := file.Open(ctx, env, found)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer func() { err = cmp.Or(err, in.Close()) }()
-	codec, codecErr := p.wholeCodec(env, out)
-	if err := cmp.Or(codecErr, p.add(env, surveyed{input: in})); err != nil {
-		return err
+	if err := p.add(env, surveyed{input: in}); err != nil {
+		return 0, err
 	}
 	if err := p.findRoute(ctx, env, false); err != nil {
-		return file.Wrap(err)
+		return 0, file.Wrap(err)
 	}
 	passage, err := p.route.Read(env, in, file.Whole())
 	if err != nil {
-		return err
+		return 0, err
 	}
 	w, err := records.Begin(p.route.Sink, dst, codec, env.Workers)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	_, err = passage.Copy(ctx, w, env.Workers, -1)
-	return cmp.Or(err, w.Close())
+	count, err = passage.Copy(ctx, w, env.Workers, -1)
+	return count, cmp.Or(err, w.Close())
 }
 
 // mirrorPaths names each input's output. Of several folders or files that the

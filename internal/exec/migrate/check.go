@@ -50,7 +50,7 @@ func (r *run) planCheck(ctx context.Context) error {
 			groups = append(groups, g)
 		}
 	}
-	return r.makeSplits(groups)
+	return r.makeSplits(ctx, groups)
 }
 
 // recallAll gives each file the table and format that it was moved with, and fails one that was not.

@@ -66,7 +66,10 @@ type failure struct {
 }
 
 // makeSplits puts the largest groups first, so that none is left to run alone.
-func (r *run) makeSplits(groups []*group) error {
+func (r *run) makeSplits(ctx context.Context, groups []*group) error {
+	if err := r.findClasses(ctx, groups); err != nil {
+		return err
+	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(b.size, a.size) })
 	for i, g := range groups {
 		data, err := json.Marshal(g)
@@ -192,8 +195,12 @@ func (o *output) Write(_, value []byte) error {
 	if value = value[lengthSize:]; len(value) == 0 {
 		return nil
 	}
-	o.results = append(o.results, result{})
-	return json.Unmarshal(value, &o.results[len(o.results)-1])
+	var r result
+	err := json.Unmarshal(value, &r)
+	if o.results = append(o.results, r); r.Output != nil {
+		o.shareStrings(r.Output)
+	}
+	return err
 }
 
 func (*output) Close() error { return nil }

@@ -19,6 +19,7 @@ import (
 	"github.com/marfil/marfil/internal/conf/jobflags"
 	"github.com/marfil/marfil/internal/exec/driver"
 	"github.com/marfil/marfil/internal/exec/migrate/manifest"
+	"github.com/marfil/marfil/internal/format/classes"
 	"github.com/marfil/marfil/internal/format/records"
 	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/internal/fs/commit"
@@ -105,6 +106,10 @@ func (r *run) prepare(ctx context.Context, env *task.Env) (err error) {
 		} else if inside {
 			return exit.Usagef("%s lies in %s, but the source and the copy must be apart", pair[1], pair[0])
 		}
+	}
+	ctx = r.keepingRaw(ctx)
+	if _, err := classes.Read(ctx, r.env); err != nil {
+		return err
 	}
 	if err := r.scan(ctx); err != nil {
 		return err

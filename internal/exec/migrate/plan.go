@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/exec/migrate/manifest"
@@ -47,11 +48,26 @@ func (r *run) open(ctx context.Context, onEnd func(func())) (err error) {
 	if err != nil {
 		return err
 	}
+	for _, o := range r.state.Outputs {
+		r.shareStrings(o)
+	}
 	r.tables = map[manifest.Path]*manifest.Table{}
 	for _, t := range r.state.Tables {
 		r.tables[t.Path] = t
 	}
 	return nil
+}
+
+// shareStrings saves memory where there are many files.
+func (r *run) shareStrings(o *manifest.Output) {
+	o.Parts = slices.Clone(o.Parts)
+	for i := range o.Parts {
+		p := &o.Parts[i]
+		if s := r.byName[p.Source]; s != nil && s.Version == p.Stamp {
+			p.Source, p.Stamp = s.name, s.Version
+		}
+		p.Recipe, p.Format = unique.Make(p.Recipe).Value(), unique.Make(p.Format).Value()
+	}
 }
 
 // plan makes a split of each group of files that is yet to be moved.
@@ -83,7 +99,7 @@ func (r *run) plan(ctx context.Context) error {
 	if len(groups)+len(receipts)+len(damaged) > 0 || r.state.Version == 0 {
 		err = r.begin(ctx, files, damaged)
 	}
-	return cmp.Or(err, r.makeSplits(groups))
+	return cmp.Or(err, r.makeSplits(ctx, groups))
 }
 
 // claim refuses a folder that holds something else than a copy of this source.
@@ -146,6 +162,11 @@ func (r *run) begin(ctx context.Context, files map[manifest.Path]storage.Info, d
 			if err := cmp.Or(storage.Remove(ctx, r.env.FS, aside), r.store.move(ctx, r.env.FS, info.Path, aside)); err != nil {
 				return err
 			}
+		}
+	}
+	if r.state.Version == 0 {
+		if err := r.store.syncParents(ctx); err != nil {
+			return err
 		}
 	}
 	r.state.Finished, r.state.Tables = false, r.tablesInUse()

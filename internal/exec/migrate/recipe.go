@@ -39,7 +39,7 @@ type settings struct{ values, layouts string }
 var machinery = regexp.MustCompile(`^(mapreduce|mapred|yarn|fs|dfs|hadoop|ipc|marfil\.yarn)\.`)
 
 func (r *run) readSettings(ctx context.Context) settings {
-	values := maps.Clone(r.properties)
+	values := maps.Collect(maps.All(r.properties))
 	maps.DeleteFunc(values, func(name, _ string) bool { return machinery.MatchString(name) })
 	for _, o := range slices.Concat(format.LimitOptions, []*option.Option{hive.DDL, hive.Metastore, format.IgnoreTableLog}) {
 		delete(values, o.Property)

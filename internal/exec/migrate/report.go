@@ -64,7 +64,10 @@ type Problem struct {
 	Why  string `json:"why"`
 }
 
-const incomplete = "incomplete"
+const (
+	incomplete = "incomplete"
+	noFiles    = "no files"
+)
 
 // warnings is a list of distinct messages.
 type warnings struct {
@@ -114,8 +117,14 @@ func (r *run) newReport(files []*manifest.File) *Report {
 		}
 		report.addFile(t, f, s)
 	}
+	var empty []string
 	for _, t := range report.Tables {
-		t.conclude()
+		if t.conclude(); t.State == noFiles {
+			empty = append(empty, t.Name)
+		}
+	}
+	if len(empty) > 0 {
+		r.env.Warnf("the source holds no files of %s, such as %s; if one lies elsewhere, migrate that folder too", plural(int64(len(empty)), "table"), empty[0])
 	}
 	if n := len(report.Vanished); n > 0 {
 		r.env.Warnf("the copy keeps the rows of %s that vanished from the source, such as %s; --remove-vanished removes them", plural(int64(n), "file"), report.Vanished[0])
@@ -197,8 +206,11 @@ func (r *Report) addFile(t *TableReport, f *manifest.File, s *source) {
 
 func (t *TableReport) conclude() {
 	lost := t.LostRecords+t.LostBytes > 0
-	if lost {
-		t.Warnings = append(t.Warnings, fmt.Sprintf("%s and %s of damage were left out; the manifest says where", plural(t.LostRecords, "bad record"), plural(t.LostBytes, "byte")))
+	if t.LostRecords > 0 {
+		t.Warnings = slices.Insert(t.Warnings, 0, "the copy lacks "+plural(t.LostRecords, "bad record")+"; the manifest says which")
+	}
+	if t.LostBytes > 0 {
+		t.Warnings = slices.Insert(t.Warnings, 0, "the copy lacks what was in "+plural(t.LostBytes, "damaged byte")+"; the manifest says where")
 	}
 	switch {
 	case t.Pending > 0:
@@ -206,7 +218,7 @@ func (t *TableReport) conclude() {
 	case lost:
 		t.State = cmp.Or(t.State, "salvaged")
 	case t.Files+t.Outputs == 0:
-		t.State = cmp.Or(t.State, "no files")
+		t.State = cmp.Or(t.State, noFiles)
 	default:
 		t.State = cmp.Or(t.State, "complete")
 	}

@@ -77,8 +77,10 @@ func (r *run) retire(ctx context.Context) error {
 			}
 		}
 	}
-	r.state.Outputs = withNewer(kept, nil)
-	r.held = manifest.Hold(r.state.Outputs)
+	if !slices.Equal(kept, r.state.Outputs) {
+		r.state.Outputs = withNewer(kept, nil)
+		r.held = manifest.Hold(r.state.Outputs)
+	}
 	return r.store.sync(ctx, foldersAbove(paths))
 }
 
@@ -184,7 +186,7 @@ func (r *run) account(s *source) *manifest.File {
 		f.State, f.Why = manifest.Moved, ""
 	case held != nil && r.vanished(s.name):
 		f.State, f.Why = manifest.Vanished, ""
-	case held != nil && f.State == manifest.Failed:
+	case held != nil && f.State == manifest.Failed && !r.Check:
 		f.Why = fmt.Sprintf("%s (the copy keeps %s that an earlier run moved)", f.Why, plural(f.Rows, "row"))
 	}
 	return f

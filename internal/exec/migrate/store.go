@@ -268,6 +268,16 @@ func (s store) sync(ctx context.Context, dirs []manifest.Path) error {
 	return parallel.Each(ctx, listing.Concurrency, len(dirs), func(_, i int) error { return storage.SyncDir(ctx, s.fsys, s.at(dirs[i])) })
 }
 
+// syncParents makes the folder itself durable, and any above it that were made for it.
+func (s store) syncParents(ctx context.Context) error {
+	for dir := s.root; !s.noSync && dir != storage.Dir(dir); dir = storage.Dir(dir) {
+		if err := storage.SyncDir(ctx, s.fsys, storage.Dir(dir)); err != nil && dir == s.root && !errors.Is(err, fs.ErrPermission) {
+			return err // those further up may not be ours to open
+		}
+	}
+	return nil
+}
+
 // checksum reads so many bytes of a file from an offset, or all that are left if that is fewer.
 func checksum(ctx context.Context, fsys storage.FileSystem, path string, start, length int64) (sum manifest.Checksum, err error) {
 	err = read(ctx, fsys, path, func(file io.ReadSeeker) error {

@@ -65,6 +65,20 @@ type surveyor struct {
 type kind struct {
 	union   records.Union
 	sources []*source
+	// formats say how they are stored.
+	formats []string
+}
+
+func (k *kind) add(file *source, in *records.Input) {
+	stored := in.Format.Name
+	for _, fact := range in.Header().Facts {
+		if fact.Name == "stored as" {
+			stored += " " + strings.ToLower(fmt.Sprint(fact.Value))
+		}
+	}
+	if k.sources = append(k.sources, file); !slices.Contains(k.formats, stored) {
+		k.formats = append(k.formats, stored)
+	}
 }
 
 const noColumns = "it has neither rows nor columns"
@@ -178,15 +192,17 @@ func (s *surveyor) addToKind(env *task.Env, file *source, in *records.Input) (er
 	for _, k := range s.kinds {
 		wider := k.union
 		if err = wider.Add(env, in); err == nil {
-			k.union, k.sources = wider, append(k.sources, file)
+			k.union = wider
+			k.add(file, in)
 			return nil
 		}
 	}
 	if err != nil && (s.hive != nil || len(s.kinds) == maxKinds) {
 		return err
 	}
-	k := &kind{union: records.Union{To: parquet.Format}, sources: []*source{file}}
+	k := &kind{union: records.Union{To: parquet.Format}}
 	if err = k.union.Add(env, in); err == nil {
+		k.add(file, in)
 		s.kinds = append(s.kinds, k)
 	}
 	return err
@@ -208,10 +224,14 @@ func (s *surveyor) addTable(ctx context.Context, env *task.Env, k *kind, apart b
 		t = s.newTable(s.path + manifest.Path("+"+strings.NewReplacer("/", "+", "=", "-", ".", "-").Replace(name)))
 		t.Warnings = append(t.Warnings, fmt.Sprintf("its files differ from the others in %s, so they make a table of their own", path.Join(s.Source, string(s.path))))
 	}
-	t.Layout, t.Basis = layoutOf(&k.union), basis
+	t.Layout, t.Basis, t.Formats = layoutOf(&k.union), basis, k.formats
+	if s.hive != nil && len(s.folder.tables) > 0 { // its other files were not looked at again
+		t.Formats = append(t.Formats, s.folder.tables[0].Formats...)
+	}
+	t.Formats = slices.Compact(slices.Sorted(slices.Values(t.Formats)))
 	t.Recipe, t.Warnings = s.settings.recipe(s.hive, t), append(t.Warnings, s.notes.list...)
 	for side, class := range k.union.Classes {
-		if !class.Known() && (side == format.Value || !k.union.Keyless) {
+		if !class.Known() && (side == format.Value || !k.union.Keyless && class.Name != k.union.Classes[format.Value].Name) {
 			t.Warnings = append(t.Warnings, fmt.Sprintf("class %s has no layout, so it stays raw bytes; give it one with --jar or --schema, or try marfil guess", class.Name))
 		}
 	}
@@ -219,9 +239,6 @@ func (s *surveyor) addTable(ctx context.Context, env *task.Env, k *kind, apart b
 	for _, file := range k.sources {
 		if file.table = t; err != nil {
 			file.fail(err)
-		}
-		if !slices.Contains(t.Formats, file.format) {
-			t.Formats = append(t.Formats, file.format)
 		}
 	}
 	if err != nil {
