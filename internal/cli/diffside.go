@@ -13,6 +13,7 @@ import (
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/classes"
 	"github.com/marfil/marfil/internal/format/detect"
+	"github.com/marfil/marfil/internal/format/hive"
 	"github.com/marfil/marfil/internal/format/printed"
 	"github.com/marfil/marfil/internal/format/records"
 	"github.com/marfil/marfil/internal/format/seq"
@@ -28,6 +29,25 @@ type diffFile struct {
 
 // diffSide is the files of A or of B.
 type diffSide []diffFile
+
+// findSides lets one side be a copy of the other, which the tables' definitions do not know.
+func (d *diffCommand) findSides(ctx context.Context) (sides [2]diffSide, _ error) {
+	var errs [2]error
+	for i, path := range d.paths {
+		sides[i], errs[i] = d.findSide(ctx, d.env, path)
+	}
+	for i, path := range d.paths {
+		if errs[i] != nil && errs[1-i] == nil && hive.HasCatalog(d.env.Conf) {
+			plain := *d.env
+			plain.Conf = plain.Conf.With(map[string]string{hive.DDL.Property: "", hive.Metastore.Property: ""})
+			d.env.Warnf("%v; so it is read without a definition", errs[i])
+			var err error
+			sides[i], err = d.findSide(ctx, &plain, path)
+			return sides, err
+		}
+	}
+	return sides, cmp.Or(errs[:]...)
+}
 
 func (d *diffCommand) findSide(ctx context.Context, env *task.Env, path string) (side diffSide, _ error) {
 	files, err := d.app.list(ctx, env, []string{path})

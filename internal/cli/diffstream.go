@@ -29,11 +29,9 @@ type diffPair struct {
 
 func (d *diffCommand) openPair(ctx context.Context) (*diffPair, error) {
 	pair := &diffPair{}
-	var sides [2]diffSide
-	limits, err := format.ReadLimits(d.env.Conf)
-	for i := 0; i < len(sides) && err == nil; i++ {
-		sides[i], err = d.findSide(ctx, d.env, d.paths[i])
-	}
+	limits, limitsErr := format.ReadLimits(d.env.Conf)
+	sides, err := d.findSides(ctx)
+	err = cmp.Or(limitsErr, err)
 	for i := 0; i < len(sides) && err == nil; i++ {
 		s := &diffStream{env: d.env, longest: limits.Record, files: sides[i], asCells: needCells(sides[0], sides[1])}
 		if other := sides[1-i][0]; s.asCells && sides[i][0].found.Text && !other.found.Text {

@@ -14,6 +14,7 @@ import (
 	"github.com/marfil/marfil/internal/conf/option"
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/conf/schemaflags"
+	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/format"
 	_ "github.com/marfil/marfil/internal/format/all" // fills the registry
 	"github.com/marfil/marfil/internal/format/detect"
@@ -137,7 +138,7 @@ func (a *App) withEnv(ctx context.Context, flags *readFlags, run func(context.Co
 			releases = append(releases, release)
 		},
 	}
-	ctx = taskext.WithMemo(ctx, new(memo))
+	ctx = taskext.WithMemo(ctx, new(engine.Memo))
 	if _, err = schemaflags.Given(ctx, env); err == nil {
 		err = run(ctx, env)
 	}
@@ -145,13 +146,6 @@ func (a *App) withEnv(ctx context.Context, flags *readFlags, run func(context.Co
 		release()
 	}
 	return err
-}
-
-type memo struct{ results sync.Map }
-
-func (m *memo) Once(key string, compute func() ([]byte, error)) ([]byte, error) {
-	result, _ := m.results.LoadOrStore(key, sync.OnceValues(compute))
-	return result.(func() ([]byte, error))()
 }
 
 // list returns the files behind PATH arguments, in order.

@@ -28,7 +28,7 @@ func truth(arguments ...any) (any, error) {
 		if holds, ok := operand.(bool); operand == nil {
 			result = nil
 		} else if !ok {
-			return nil, fmt.Errorf("%.60v is neither true nor false", operand)
+			return nil, fmt.Errorf("%v is neither true nor false", operand)
 		} else if holds == decisive {
 			return decisive, nil
 		}
@@ -68,7 +68,7 @@ func contains(collection, item any) (any, error) {
 	}
 	list := reflect.ValueOf(collection)
 	if list.Kind() != reflect.Slice {
-		return nil, fmt.Errorf("%.60v is not a list", collection)
+		return nil, fmt.Errorf("%v is not a list", collection)
 	}
 	for i := range list.Len() {
 		if equal, err := compareCall("==", item, list.Index(i).Interface()); equal == true || err != nil {
@@ -112,7 +112,7 @@ func compare(a, b any) (order int, comparable bool, err error) {
 	if isNaN(a) || isNaN(b) {
 		return 0, false, nil
 	} else if x == nil || y == nil {
-		return 0, false, fmt.Errorf("cannot compare %.60v with %.60v", a, b)
+		return 0, false, fmt.Errorf("cannot compare %v with %v", a, b)
 	}
 	return x.Cmp(y), true, nil
 }
@@ -168,5 +168,5 @@ func readLike(text string, other any) (any, error) {
 	if n := decimalOf(text); n != nil {
 		return n, nil
 	}
-	return nil, fmt.Errorf("cannot compare the text %.60q with %.60v", text, other)
+	return nil, fmt.Errorf("cannot compare the text %.60q with %v", text, other)
 }

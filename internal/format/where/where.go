@@ -52,7 +52,7 @@ func (c *Condition) NewTest() func(columns []*column.Vector, row int) (bool, err
 		}
 		holds, isBool := result.(bool)
 		if !isBool && result != nil {
-			return false, fmt.Errorf("it gives %.60v, which is neither true nor false", result)
+			return false, fmt.Errorf("it gives %v, which is neither true nor false", result)
 		}
 		return holds, nil
 	}
