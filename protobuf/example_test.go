@@ -24,7 +24,7 @@ func must(err error) {
 func Example() {
 	dir, err := os.MkdirTemp("", "pets")
 	must(err)
-	defer os.RemoveAll(dir)
+	defer func() { must(os.RemoveAll(dir)) }()
 	proto, pets, out := filepath.Join(dir, "pet.proto"), filepath.Join(dir, "pets.seq"), filepath.Join(dir, "out")
 	must(os.WriteFile(proto, []byte(`syntax = "proto3"; message Pet { string name = 1; sint32 age = 2; }`), 0o666))
 	file, err := seqfile.Create[int32, []byte](context.Background(), pets, seqfile.WriterOptions{})

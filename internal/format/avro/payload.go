@@ -42,7 +42,9 @@ type payload struct {
 }
 
 // Encode implements datum.Avro.
-func (p payload) Encode(dst []byte, v *datum.Value) ([]byte, error) { return encodeValue(dst, p.root, v) }
+func (p payload) Encode(dst []byte, v *datum.Value) ([]byte, error) {
+	return encodeValue(dst, p.root, v)
+}
 
 func appendSized(dst, b []byte) []byte { return append(binary.AppendVarint(dst, int64(len(b))), b...) }
 

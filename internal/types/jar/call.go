@@ -256,10 +256,10 @@ func (m *machine) blur(v *value) {
 // aside follows a call that reads nothing, or leaves all as it was if that takes too long.
 func (m *machine) aside(method *cf.Member, args []*value, budget int) (result *value, followed bool) {
 	const deepest = 2
-	if m.activeCalls(method) >= deepest || len(m.frames) >= maxCallDepth-deepest {
+	if m.activeCalls(method) >= deepest || len(m.frames) >= maxCallDepth-deepest || m.tiresome[method] {
 		return nil, false
 	}
-	before, outer := m.mark(), m.deadline
+	before, outer, start := m.mark(), m.deadline, m.steps
 	if m.deadline = m.steps + budget; outer > 0 {
 		m.deadline = min(m.deadline, outer)
 	}
@@ -269,6 +269,7 @@ func (m *machine) aside(method *cf.Member, args []*value, budget int) (result *v
 			if err, _ := fault.(error); !errors.Is(err, errOverdraw) {
 				panic(fault)
 			}
+			m.tiresome[method] = m.steps > start+budget
 			m.undo(before)
 		}
 	}()
@@ -369,6 +370,10 @@ func (m *machine) gather(since mark, owner *value) {
 // recurs reports whether a call repeats one in progress. Objects that were there
 // before that one began are finitely many, so they can be followed.
 func (m *machine) recurs(c call, method *cf.Member) bool {
+	// A named type cannot be told a tag that its caller has read, so wait for the call that reads one itself.
+	if slices.ContainsFunc(c.args, func(v *value) bool { return v.kind == integer && !v.isNumber() }) && m.activeCalls(method) < 2 {
+		return false
+	}
 	return slices.ContainsFunc(m.frames, func(f *frame) bool {
 		r := c.receiver
 		return f.method == method && (r == nil || r == f.receiver || r.class == f.receiver.class && (r.born == 0 || r.born > f.objects))

@@ -29,9 +29,12 @@ type session struct {
 	queue []entry
 	// shared marks the static methods that choose among many classes. They become named types too.
 	shared map[*cf.Member]bool
+	// tiresome marks the methods that read nothing and have once taken too long.
+	tiresome map[*cf.Member]bool
 	// bounds are the types that the classes named in the data must have.
 	bounds []string
-	work   int
+	// work counts the steps of all its machines, up to allowed.
+	work, allowed int
 }
 
 const maxNamedTypes = 200
@@ -104,9 +107,6 @@ func (m *machine) safely(work func()) (err error) {
 }
 
 func (s *session) layoutOf(e entry) (layout string, err error) {
-	if s.work > maxSessionSteps {
-		return "", fmt.Errorf("%s: %w", dotted(e.class), errTooLong)
-	}
 	m := newMachine(s)
 	m.subject = e.class
 	var doom *node

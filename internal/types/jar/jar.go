@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	cf "github.com/marfil/marfil/internal/types/jar/classfile"
 	"github.com/marfil/marfil/internal/types/shape"
@@ -43,7 +44,7 @@ func (s *Set) begin() (end func()) {
 }
 
 func (s *Set) newSession() *session {
-	return &session{classPath: s.path, flows: s.flows, types: map[entry]string{}, shared: map[*cf.Member]bool{}}
+	return &session{classPath: s.path, flows: s.flows, allowed: maxSessionSteps, types: map[entry]string{}, shared: map[*cf.Member]bool{}, tiresome: map[*cf.Member]bool{}}
 }
 
 // Layout returns the layout of a class, which is named as in a file's header.
@@ -68,8 +69,9 @@ func (s *session) layout(class string) (*shape.Type, error) {
 
 // The search for the classes that a value might name is bounded.
 const (
-	maxScanned     = 4000
-	maxBindingText = 64 << 10
+	maxScanned      = 1000
+	maxBindingSteps = 400_000
+	maxBindingText  = 64 << 10
 )
 
 // Schema is Layout with bindings for the classes that the values may name, as far
@@ -82,13 +84,14 @@ func (s *Set) Schema(class string) (*shape.Schema, error) {
 		return shape.New(root), err
 	}
 	var bindings []shape.Binding
-	work, room := 0, maxBindingText
+	allowed, room := maxBindingSteps, maxBindingText
 	for _, name := range first.candidates(slashed(class)) {
 		next := s.newSession()
-		if t, err := next.layout(name); err == nil && len(t.String()) < room {
+		next.allowed = min(allowed, maxBindingSteps/4)
+		if t, err := next.layout(name); err == nil && next.work <= next.allowed && len(t.String()) < room {
 			bindings, room = append(bindings, shape.Binding{Classes: []string{dotted(name)}, Type: t}), room-len(t.String())-len(name)
 		}
-		if work += next.work; work > maxSteps/2 {
+		if allowed -= next.work; allowed <= 0 {
 			break
 		}
 	}
@@ -96,10 +99,18 @@ func (s *Set) Schema(class string) (*shape.Schema, error) {
 }
 
 // candidates returns the Writables under the first three levels of a class's package,
-// those of the types that the code expects first.
+// the nearest first. If some have a type that the code expects, it returns only those.
 func (s *session) candidates(class string) []string {
 	levels := strings.SplitAfter(class, "/")
 	names := s.under(strings.Join(levels[:min(3, len(levels)-1)], ""))
+	distance := func(name string) (n int) {
+		for n < len(levels) && !strings.HasPrefix(name, strings.Join(levels[:len(levels)-1-n], "")) {
+			n++
+		}
+		return n
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return unicode.IsDigit(rune(simpleName(name)[0])) })
+	slices.SortStableFunc(names, func(a, b string) int { return distance(a) - distance(b) })
 	var expected, others []string
 	for _, name := range names[:min(len(names), maxScanned)] {
 		if !s.isConcrete(name) || !s.isWritable(name) {

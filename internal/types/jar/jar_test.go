@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -123,21 +125,41 @@ func TestASchemaBindsTheClassesThatValuesMayName(t *testing.T) {
 	}
 }
 
+// TestDamagedCodeGivesASchemaOrAnError takes more seeds from MARFIL_SEEDS.
+func TestDamagedCodeGivesASchemaOrAnError(t *testing.T) {
+	classes, changed := classesOf(t, "styles.jar"), filepath.Join(t.TempDir(), "changed.class")
+	names := must(fs.Glob(classes, "*.class"))(t)
+	seeds, _ := strconv.Atoi(os.Getenv("MARFIL_SEEDS"))
+	for seed := range max(seeds, 200) {
+		random, name := rand.New(rand.NewPCG(uint64(seed), 0)), names[seed%len(names)]
+		data := must(fs.ReadFile(classes, name))(t)
+		for range 1 + random.IntN(3) { // the code is near the end
+			data[len(data)-1-random.IntN(len(data)/3)] = byte(random.IntN(202))
+		}
+		followDamaged(t, changed, strings.TrimSuffix(name, ".class"), data)
+	}
+}
+
+func followDamaged(t *testing.T, path, class string, data []byte) {
+	t.Helper()
+	check(t, os.WriteFile(path, data, 0o666))
+	jars, err := jar.Open(t.Context(), storage.Default(), []string{path, fixture(t, "styles.jar")})
+	if err != nil {
+		return
+	}
+	if layout, err := jars.Layout(class); (layout == nil) == (err == nil) {
+		t.Errorf("got %v, %v", layout, err)
+	} else if err == nil {
+		jars.Doubts(class, layout)
+	}
+}
+
 // FuzzClassFile changes one class of a jar. Whatever that holds, the result is a schema or an error.
 func FuzzClassFile(f *testing.F) {
 	classes := classesOf(f, "styles.jar")
 	for _, name := range must(fs.Glob(classes, "*.class"))(f) {
 		f.Add(strings.TrimSuffix(name, ".class"), must(fs.ReadFile(classes, name))(f))
 	}
-	changed, styles := filepath.Join(f.TempDir(), "changed.class"), fixture(f, "styles.jar")
-	f.Fuzz(func(t *testing.T, class string, data []byte) {
-		check(t, os.WriteFile(changed, data, 0o666))
-		jars, err := jar.Open(t.Context(), storage.Default(), []string{changed, styles})
-		if err != nil {
-			return
-		}
-		if layout, err := jars.Layout(class); (layout == nil) == (err == nil) {
-			t.Errorf("got %v, %v", layout, err)
-		}
-	})
+	changed := filepath.Join(f.TempDir(), "changed.class")
+	f.Fuzz(func(t *testing.T, class string, data []byte) { followDamaged(t, changed, class, data) })
 }

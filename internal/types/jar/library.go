@@ -174,7 +174,7 @@ func (m *machine) useNumber(c call) (*value, bool) {
 		return c.args[0], true
 	case strings.Contains(c.name, "BitsTo"):
 		n := c.args[0].read
-		if strings.Trim(n.layout, "litte()") == map[string]string{"I": "32", "J": "64"}[params[0]] {
+		if bits := map[string]string{"I": "i32", "J": "i64"}[params[0]]; n.layout == bits || n.layout == "little("+bits+")" {
 			n.layout, n.kind = strings.NewReplacer("i32", "f32", "i64", "f64").Replace(n.layout), shape.Null
 		}
 		return &value{read: n, notNull: true}, true

@@ -319,7 +319,7 @@ func (l *summary) describe(n *node, again logic.Formula) bool {
 		if l.Meet(l.Without(readsIn(append(n.body, &node{}))[0].guard, again), care) { // the test comes last
 			n.length = l.binary("+", n.length, l.number(1))
 		} else {
-			n.inside = l.And(n.inside, l.If(l.Of(stay.Var), truth(stay.Holds), truth(!stay.Holds)))
+			n.inside = l.And(n.inside, l.Is(stay))
 		}
 	} else if first := n.body[0].serial; cover.Always() || slices.ContainsFunc(slices.Concat(cover...), func(part logic.Literal) bool {
 		return slices.ContainsFunc(l.leavesOfAtom(part.Var), func(t *term) bool { return t.read == nil })

@@ -129,11 +129,11 @@ func newMachine(s *session) *machine {
 func (m *machine) spend(steps int) {
 	// A condition of which nothing is known is the costliest thing to carry along.
 	const guessCost = 60
-	if done := m.Work()/4 + guessCost*m.guesses; done > m.charged {
+	if done := m.Work()/8 + guessCost*m.guesses; done > m.charged {
 		steps, m.charged = steps+done-m.charged, done
 	}
 	m.steps, m.work = m.steps+steps, m.work+steps
-	if m.steps > maxSteps {
+	if m.steps > maxSteps || m.work > m.allowed {
 		panic(errTooLong)
 	} else if m.deadline > 0 && m.steps > m.deadline {
 		panic(errOverdraw)

@@ -17,7 +17,7 @@ import (
 // field-by-field one of its layout. It tries both on sample records.
 func (s *Set) Doubts(class string, layout *shape.Type) (doubts []string) {
 	defer s.begin()()
-	t := orderTrial{s.newSession(), slashed(class), datum.ForType("", layout), rand.New(rand.NewPCG(1, 2))} //nolint:gosec // samples
+	t := orderTrial{s.newSession(), slashed(class), datum.ForType("", layout), rand.New(rand.NewPCG(1, 2))} //nolint:gosec
 	if t.find(t.class) == nil {
 		return nil
 	}

@@ -189,7 +189,11 @@ func (p *printer) term(t *term) string {
 		}
 		return "(" + p.term(t.a) + " << 32 >> 32)"
 	case opIf:
-		cover, _ := p.Express(t.when, p.facts, func(v logic.Var) bool { return !slices.Contains(p.Vars(t.when), v) })
+		own := p.Vars(t.when)
+		cover, exact := p.Express(t.when, p.facts, func(v logic.Var) bool { return !slices.Contains(own, v) })
+		if !exact {
+			panic(logic.ErrTooLarge)
+		}
 		return fmt.Sprintf("(%s ? %s : %s)", p.cover(cover), p.term(t.a), p.term(t.b))
 	}
 	if t.op == "+" && t.b.isNumber() && t.b.k < 0 {

@@ -172,7 +172,7 @@ func (m *machine) formula(cover logic.Cover) logic.Formula {
 	for _, literals := range cover {
 		all := logic.True
 		for _, l := range literals {
-			all = m.And(all, m.If(m.Of(l.Var), truth(l.Holds), truth(!l.Holds)))
+			all = m.And(all, m.Is(l))
 		}
 		f = m.Or(f, all)
 	}

@@ -4,6 +4,7 @@ package classfile
 import (
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/marfil/marfil/internal/types/javatext"
 )
@@ -214,7 +215,9 @@ func (c *Class) readPool(r *reader) error {
 		e := &c.pool[i]
 		switch e.tag = byte(r.u1()); e.tag {
 		case tagUTF:
-			e.text = string(javatext.AppendFromUTF(nil, r.take(r.u2())))
+			if e.text = string(r.take(r.u2())); !utf8.ValidString(e.text) {
+				e.text = string(javatext.AppendFromUTF(nil, []byte(e.text)))
+			}
 		case TagInt, TagFloat:
 			e.bits = r.bits(4)
 		case TagLong, TagDouble:

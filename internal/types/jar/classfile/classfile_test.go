@@ -24,7 +24,7 @@ func FuzzParse(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	defer archive.Close()
+	defer func() { _ = archive.Close() }()
 	for _, file := range archive.File {
 		data, _ := fs.ReadFile(archive, file.Name)
 		if c, err := classfile.Parse(data); err != nil || c.Name+".class" != file.Name {

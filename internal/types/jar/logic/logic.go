@@ -2,6 +2,7 @@
 package logic
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -32,9 +33,10 @@ type Cover [][]Literal
 var ErrTooLarge = errors.New("its conditions are too involved")
 
 // MaxWork bounds a Table's time and memory.
-const MaxWork = 1 << 21
+const MaxWork = 1 << 22
 
-const maxCover = 256
+// A larger cover is of no use to a reader.
+const maxCover, maxLiterals = 200, 500
 
 type node struct {
 	v         Var
@@ -43,16 +45,55 @@ type node struct {
 
 // Table holds formulas.
 type Table struct {
-	nodes  []node
-	unique map[node]Formula
-	chosen map[[3]Formula]Formula
-	meets  map[[2]Formula]bool
-	work   int
+	nodes []node
+	// unique finds a node by its hash, with linear probing. results forgets an entry when another needs its place.
+	unique  []Formula
+	results []result
+	work    int
+}
+
+// result is an outcome of If or, with an h of -1, of Meet.
+type result struct {
+	f, g, h, outcome Formula
 }
 
 // New returns an empty Table.
 func New() *Table {
-	return &Table{nodes: make([]node, 2), unique: map[node]Formula{}, chosen: map[[3]Formula]Formula{}, meets: map[[2]Formula]bool{}}
+	t := &Table{nodes: make([]node, 2)}
+	t.resize(1 << 6)
+	return t
+}
+
+func (t *Table) resize(size int) {
+	t.unique, t.results = make([]Formula, size), make([]result, 2*size)
+	for f, n := range t.nodes[2:] {
+		*t.place(n) = Formula(f + 2)
+	}
+}
+
+func hash(a int64, b, c Formula) int {
+	const odd = 0x9e3779b97f4a7c15
+	return int(((uint64(a)*odd+uint64(b))*odd + uint64(c)) * odd >> 33)
+}
+
+// place returns the entry of unique that holds n, or where it would go.
+func (t *Table) place(n node) *Formula {
+	for i := hash(int64(n.v), n.low, n.high); ; i++ {
+		if f := &t.unique[i&(len(t.unique)-1)]; *f == False || t.nodes[*f] == n {
+			return f
+		}
+	}
+}
+
+func (t *Table) remembered(f, g, h Formula) (entry *result, ok bool) {
+	entry = &t.results[hash(int64(f), g, h)&(len(t.results)-1)]
+	return entry, entry.f == f && entry.g == g && entry.h == h
+}
+
+func (t *Table) remember(f, g, h, outcome Formula) Formula {
+	entry, _ := t.remembered(f, g, h)
+	*entry = result{f, g, h, outcome}
+	return outcome
 }
 
 // Work returns the number of steps so far.
@@ -68,13 +109,15 @@ func (t *Table) node(v Var, low, high Formula) Formula {
 	if low == high {
 		return low
 	}
-	n := node{v, low, high}
-	f, ok := t.unique[n]
-	if !ok {
-		f, t.nodes = Formula(len(t.nodes)), append(t.nodes, n)
-		t.unique[n] = f
+	if 2*len(t.nodes) > len(t.unique) {
+		t.resize(2 * len(t.unique))
 	}
-	return f
+	n := node{v, low, high}
+	f := t.place(n)
+	if *f == False {
+		*f, t.nodes = Formula(len(t.nodes)), append(t.nodes, n)
+	}
+	return *f
 }
 
 // split returns f for v false and for v true. No variable of f may be above v.
@@ -88,6 +131,14 @@ func (t *Table) split(f Formula, v Var) (low, high Formula) {
 // Of returns the formula of one variable.
 func (t *Table) Of(v Var) Formula { return t.node(v, False, True) }
 
+// Is returns the formula of a literal.
+func (t *Table) Is(l Literal) Formula {
+	if l.Holds {
+		return t.Of(l.Var)
+	}
+	return t.node(l.Var, True, False)
+}
+
 // If is g where f holds, and h elsewhere.
 func (t *Table) If(f, g, h Formula) Formula {
 	switch {
@@ -98,18 +149,15 @@ func (t *Table) If(f, g, h Formula) Formula {
 	case g == True && h == False:
 		return f
 	}
-	key := [3]Formula{f, g, h}
-	result, ok := t.chosen[key]
-	if !ok {
-		t.spend()
-		v := max(t.nodes[f].v, t.nodes[g].v, t.nodes[h].v)
-		f0, f1 := t.split(f, v)
-		g0, g1 := t.split(g, v)
-		h0, h1 := t.split(h, v)
-		result = t.node(v, t.If(f0, g0, h0), t.If(f1, g1, h1))
-		t.chosen[key] = result
+	if known, ok := t.remembered(f, g, h); ok {
+		return known.outcome
 	}
-	return result
+	t.spend()
+	v := max(t.nodes[f].v, t.nodes[g].v, t.nodes[h].v)
+	f0, f1 := t.split(f, v)
+	g0, g1 := t.split(g, v)
+	h0, h1 := t.split(h, v)
+	return t.remember(f, g, h, t.node(v, t.If(f0, g0, h0), t.If(f1, g1, h1)))
 }
 
 // Not is the negation.
@@ -129,17 +177,18 @@ func (t *Table) Meet(f, g Formula) bool {
 	if f <= True || g <= True || f == g {
 		return f != False && g != False
 	}
-	key := [2]Formula{f, g}
-	result, ok := t.meets[key]
-	if !ok {
-		t.spend()
-		v := max(t.nodes[f].v, t.nodes[g].v)
-		f0, f1 := t.split(f, v)
-		g0, g1 := t.split(g, v)
-		result = t.Meet(f0, g0) || t.Meet(f1, g1)
-		t.meets[key] = result
+	if known, ok := t.remembered(f, g, -1); ok {
+		return known.outcome == True
 	}
-	return result
+	t.spend()
+	v := max(t.nodes[f].v, t.nodes[g].v)
+	f0, f1 := t.split(f, v)
+	g0, g1 := t.split(g, v)
+	outcome := False
+	if t.Meet(f0, g0) || t.Meet(f1, g1) {
+		outcome = True
+	}
+	return t.remember(f, g, -1, outcome) == True
 }
 
 // fold computes a result from those of each node's two sides, once for a node.
@@ -201,11 +250,39 @@ func (t *Table) Express(f, care Formula, hidden func(Var) bool) (cover Cover, ex
 	}
 	on, off := t.Exists(t.And(f, care), hidden), t.Exists(t.Without(care, f), hidden)
 	exact = !t.Meet(on, off)
-	cover, _ = t.between(on, t.Or(on, t.Not(off)))
+	const mostWithoutSearch = 4
+	if cover, _ = t.between(on, t.Or(on, t.Not(off))); exact && len(cover) > mostWithoutSearch {
+		if and, ok := t.oneAnd(on, off); ok {
+			cover = Cover{and}
+		}
+	}
+	if len(cover) > maxCover || len(slices.Concat(cover...)) > maxLiterals {
+		return Cover{nil}, false
+	}
 	return cover, exact
 }
 
+// oneAnd returns a single and that holds for all of on and none of off, if there is one.
+func (t *Table) oneAnd(on, off Formula) (and []Literal, ok bool) {
+	var implied []Literal
+	for _, holds := range []bool{true, false} {
+		for _, v := range t.Vars(on) {
+			if !t.Meet(on, t.Is(Literal{v, !holds})) {
+				implied = append(implied, Literal{v, holds})
+			}
+		}
+	}
+	for _, l := range implied {
+		if rest := t.And(off, t.Is(l)); rest != off {
+			and, off = append(and, l), rest
+		}
+	}
+	slices.SortFunc(and, func(a, b Literal) int { return cmp.Compare(a.Var, b.Var) })
+	return and, off == False
+}
+
 // between is Minato and Morreale's irredundant cover of lower, within upper.
+// It stops early with one that is too large.
 func (t *Table) between(lower, upper Formula) (Cover, Formula) {
 	if lower == False {
 		return nil, False
@@ -217,15 +294,18 @@ func (t *Table) between(lower, upper Formula) (Cover, Formula) {
 	l0, l1 := t.split(lower, v)
 	u0, u1 := t.split(upper, v)
 	c0, f0 := t.between(t.Without(l0, u1), u0)
+	if len(c0) > maxCover {
+		return c0, True
+	}
 	c1, f1 := t.between(t.Without(l1, u0), u1)
+	if len(c1) > maxCover {
+		return c1, True
+	}
 	cover, both := t.between(t.Or(t.Without(l0, f0), t.Without(l1, f1)), t.And(u0, u1))
 	for side, part := range []Cover{c0, c1} {
 		for _, and := range part {
 			cover = append(cover, append(and, Literal{v, side == 1}))
 		}
-	}
-	if len(cover) > maxCover {
-		panic(ErrTooLarge)
 	}
 	return cover, t.node(v, t.Or(f0, both), t.Or(f1, both))
 }
