@@ -161,7 +161,7 @@ func TestSeqWithGivenSchema(t *testing.T) {
 	expectRecords(t, input.With(input.Seq[int32, accountV2](path), input.ValueSchema("name:text,balance:i32")), "0={1 a false}", "1={2 b false}")
 	expectFailure(t, input.Seq[int32, accountV2](path), "record at offset")
 	expectFailure(t, input.With(input.SeqRaw(path), input.ValueSchema("name:text,balance:i64")), "record at offset", "balance")
-	expectFailure(t, input.With(input.SeqRaw(path), input.ValueSchema("name:")), property.ValueSchema)
+	expectFailure(t, input.With(input.SeqRaw(path), input.ValueSchema("name:")), "--value-schema")
 	expectRecords(t, input.SeqText(path), "0=01 61 00 00 00 01", "1=01 62 00 00 00 02")
 }
 

@@ -84,29 +84,21 @@ func (r *rows[T]) Splits(ctx context.Context, env *task.Env) ([]task.Split, erro
 	splits := make([]task.Split, len(ranges))
 	for i, part := range ranges {
 		splits[i] = task.Split{Path: strings.TrimSuffix(r.source.String()+", "+part.String(), ", "), Length: max(part.Rows, 1)}
-		if splits[i].Data, err = part.Encode(); err != nil {
+		data, err := part.Encode()
+		if err != nil {
 			return nil, err
 		}
+		splits[i].Data = taskext.NoteFile(data, r.source.File())
 	}
 	return splits, nil
-}
-
-// FileBehind makes the input a taskext.FileBacked, as a SQLite database is a file.
-func (r *rows[T]) FileBehind(task.Split) string { return r.source.File() }
-
-// FileBehind keeps an input a taskext.FileBacked once it has options.
-func (c configured[K, V]) FileBehind(split task.Split) string {
-	if backed, ok := c.Input.(taskext.FileBacked); ok {
-		return backed.FileBehind(split)
-	}
-	return split.Path
 }
 
 func (r *rows[T]) Open(ctx context.Context, env *task.Env, split task.Split) (task.RecordReader[int64, T], error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	part, err := database.DecodeRange(split.Data)
+	_, data := taskext.FileBehind(split)
+	part, err := database.DecodeRange(data)
 	if err != nil {
 		return nil, err
 	}

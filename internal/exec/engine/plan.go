@@ -183,7 +183,10 @@ func FileBehind(input any) func(task.Split) string {
 	if backed, ok := input.(taskext.FileBacked); ok {
 		return backed.FileBehind
 	}
-	return func(split task.Split) string { return split.Path }
+	return func(split task.Split) string {
+		file, _ := taskext.FileBehind(split)
+		return file
+	}
 }
 
 // CheckReducers refuses more reducers than a shuffle has partitions.
