@@ -17,7 +17,7 @@ import (
 // field-by-field one of its layout. It tries both on sample records.
 func (s *Set) Doubts(class string, layout *shape.Type) (doubts []string) {
 	defer s.begin()()
-	t := orderTrial{s.newSession(), slashed(class), datum.ForType("", layout), rand.New(rand.NewPCG(1, 2))} //nolint:gosec
+	t := orderTrial{s.newSession(), slashed(class), datum.ForType("", layout), rand.New(rand.NewPCG(1, 2))}
 	if t.find(t.class) == nil {
 		return nil
 	}

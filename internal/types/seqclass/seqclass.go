@@ -75,7 +75,7 @@ func CanCarry(class string) bool {
 }
 
 // Same reports whether two names are one class, aliases included.
-func Same(a, b string) bool { return fullName(a) == fullName(b) }
+func Same(a, b string) bool { return a == b || fullName(a) == fullName(b) }
 
 func fullName(class string) string {
 	if d, ok := writable.ForClass(class); ok {
