@@ -36,7 +36,7 @@ linters:
     rules:
       # Only io.EOF itself is a clean end: a wrapped one, as from a dropped connection, is a fault.
       - linters: [errorlint]
-        path: ^(compress|input|internal/(base/bunzip|format))/
+        path: ^(compress|input|internal/(base/bunzip|format|exec/migrate))/
         source: '[!=]= io\.EOF'
 issues:
   max-issues-per-linter: 0

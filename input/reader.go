@@ -71,7 +71,7 @@ func (w *watchedReader) Read(p []byte) (n int, err error) {
 	if err = context.Cause(w.ctx); err == nil {
 		n, err = w.Reader.Read(p)
 	}
-	if w.size += int64(n); err != io.EOF { //nolint:errorlint // A wrapped EOF is a cut file.
+	if w.size += int64(n); err != io.EOF { // A wrapped EOF is a cut file.
 		w.err = cmp.Or(w.err, err)
 	}
 	return n, err

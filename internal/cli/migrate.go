@@ -32,7 +32,7 @@ type migrateCommand struct {
 }
 
 // notForMigrate are flags that come with those of reading and running, but have no meaning here.
-var notForMigrate = []string{"table", "query", "split-by", "split-size", "if-exists"}
+var notForMigrate = []string{"table", "query", "split-by", "split-size", "if-exists", "skip-damaged"}
 
 func newMigrateCommand(a *App) *cobra.Command {
 	c := &migrateCommand{app: a}
@@ -91,7 +91,7 @@ func (c *migrateCommand) configure() (err error) {
 		properties[property.Compress] = strconv.FormatBool(layout != "none")
 	}
 	if i := slices.IndexFunc(notForMigrate, c.flags.set.Changed); i >= 0 {
-		return errors.New("--" + notForMigrate[i] + " is not for migrate; --include chooses tables, and --target-size the size of files")
+		return errors.New("--" + notForMigrate[i] + " is not for migrate; --include chooses tables, --target-size sizes the files, and --skip-bad salvages")
 	}
 	switch paths := []string{c.Source, c.Out}; {
 	case slices.Contains(paths, format.Standard), slices.Contains(paths, ""), slices.ContainsFunc(paths, database.IsURL):

@@ -10,7 +10,6 @@ import (
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/detect"
-	"github.com/marfil/marfil/internal/types/datum"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/storage"
 	"github.com/marfil/marfil/task"
@@ -34,8 +33,6 @@ func (l *limitFlags) read() format.Limits {
 func (l *limitFlags) readerOptions() seqfile.ReaderOptions {
 	return seqfile.ReaderOptions{MaxRecordSize: l.read().Record, MaxDecompressedSize: l.read().Decompressed}
 }
-
-func (l *limitFlags) valueLimits() datum.Limits { return l.read().Values() }
 
 // expandPaths is list for a command with no properties.
 func (a *App) expandPaths(ctx context.Context, args []string) ([]detect.File, error) {

@@ -45,7 +45,8 @@ func rawChecker[T any](d *writable.Descriptor) func(*T) error {
 // They catch a raw key passed on as a value or the reverse, whose bytes may fit the
 // other class.
 func WatchSwaps[K1, V1, K2, V2 any](t *Task, step Step, from Types[K1, V1], emit func(K2, V2)) (given func(K1, V1), checked func(K2, V2)) {
-	if step.At == "" || from.Key.Class == from.Value.Class || !(isRaw[K2]() && isRaw[V1]() || isRaw[V2]() && isRaw[K1]()) {
+	canSwap := isRaw[K2]() && isRaw[V1]() || isRaw[V2]() && isRaw[K1]()
+	if step.At == "" || from.Key.Class == from.Value.Class || !canSwap {
 		return nil, emit
 	}
 	var key, value any

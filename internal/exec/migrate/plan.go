@@ -193,6 +193,9 @@ func (r *run) vanished(name manifest.Path) bool {
 		!slices.ContainsFunc(r.unlisted, func(dir *source) bool { return strings.HasPrefix(string(name), string(dir.name)+"/") })
 }
 
+// dropped reports whether this run removes the rows of a file.
+func (r *run) dropped(name manifest.Path) bool { return r.RemoveVanished && r.vanished(name) }
+
 // current reports whether the copy has all of a file as it is now.
 func (r *run) current(s *source) bool {
 	held := r.held[s.name]
@@ -208,7 +211,7 @@ func (r *run) choose() {
 	for _, o := range r.state.Outputs {
 		stale := o.Suspect
 		for _, p := range o.Parts {
-			stale = stale || r.readable(p.Source) && !r.current(r.byName[p.Source]) || r.RemoveVanished && r.vanished(p.Source)
+			stale = stale || r.readable(p.Source) && !r.current(r.byName[p.Source]) || r.dropped(p.Source)
 		}
 		for i, p := range o.Parts {
 			if stale && r.readable(p.Source) && r.held.Counts(&o.Parts[i]) {

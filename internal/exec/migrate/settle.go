@@ -63,7 +63,7 @@ func (r *run) settle(ctx context.Context, results []result) error {
 func (r *run) retire(ctx context.Context) error {
 	r.held = manifest.Hold(r.state.Outputs)
 	maps.DeleteFunc(r.held, func(name manifest.Path, held *manifest.Holding) bool {
-		return r.RemoveVanished && r.vanished(name) || !held.Complete() && r.byName[name] != nil && r.byName[name].torn
+		return r.dropped(name) || !held.Complete() && r.byName[name] != nil && r.byName[name].torn
 	})
 	var kept []*manifest.Output
 	var paths []manifest.Path
@@ -144,7 +144,7 @@ func (r *run) accounts() (files []*manifest.File) {
 	}
 	gone := map[manifest.Path]*manifest.File{}
 	for _, was := range r.state.Files {
-		if r.byName[was.Path] == nil && (was.State == manifest.Moved || was.State == manifest.Vanished) && !(r.RemoveVanished && r.vanished(was.Path)) {
+		if r.byName[was.Path] == nil && (was.State == manifest.Moved || was.State == manifest.Vanished) && !r.dropped(was.Path) {
 			gone[was.Path] = &manifest.File{Path: was.Path, State: manifest.Vanished, Size: was.Size, Table: was.Table, Why: rowsLost}
 		}
 	}
@@ -169,7 +169,7 @@ const rowsLost = "it is no longer in the source, and rows of it were in an outpu
 func (r *run) account(s *source) *manifest.File {
 	f := &manifest.File{Path: s.name, State: cmp.Or(s.state, manifest.Moved), Why: s.why, Size: s.Size, Stamp: s.Version}
 	held := r.held[s.name]
-	if held != nil && !(r.DryRun && s.planned) {
+	if held != nil && (!r.DryRun || !s.planned) {
 		held.Describe(f)
 	}
 	if s.table != nil {

@@ -46,6 +46,9 @@ type Display struct {
 	drawn    bool
 	logged   string
 	loggedAt time.Time
+	// phase has been shown since phaseStart.
+	phase      string
+	phaseStart time.Time
 }
 
 // New returns a Display that, if quiet, prints only warnings.
@@ -112,19 +115,31 @@ func (d *Display) show(p engine.Progress) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if phase != d.phase {
+		d.phase, d.phaseStart = phase, time.Now()
+	}
+	left := timeLeft(time.Since(d.phaseStart), share)
 	if d.terminal != nil {
 		columns, _, err := term.GetSize(int(d.terminal.Fd()))
 		if err != nil || columns < 2 {
 			columns = math.MaxInt
 		}
-		status := fmt.Sprintf("%s%s  %s", phase, percent, time.Since(d.started).Round(time.Second))
+		status := fmt.Sprintf("%s%s  %s%s", phase, percent, time.Since(d.started).Round(time.Second), left)
 		d.drawn = true
 		// A line that wraps could not be drawn over.
 		fmt.Fprint(d.out, clearLine, barLine(d.name, share, status, columns-1))
 	} else if phase != d.logged && p.Round == 0 || time.Since(d.loggedAt) >= logEvery {
 		d.logged, d.loggedAt = phase, time.Now()
-		d.line(phase + percent)
+		d.line(phase + percent + left)
 	}
+}
+
+// timeLeft estimates the rest of a phase, once that has run long enough to tell.
+func timeLeft(spent time.Duration, share float64) string {
+	if spent < 2*time.Second || share < 0.001 || share == 1 {
+		return ""
+	}
+	return fmt.Sprintf(", %s left", time.Duration(float64(spent)*(1-share)/share).Round(time.Second))
 }
 
 // barLine fits the progress into width. The bar gives way first, and then the

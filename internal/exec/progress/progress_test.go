@@ -6,6 +6,7 @@ import (
 	"math"
 	"runtime"
 	"testing"
+	"time"
 )
 
 func TestTheBarGivesWayToTheStatus(t *testing.T) {
@@ -17,6 +18,18 @@ func TestTheBarGivesWayToTheStatus(t *testing.T) {
 	} {
 		if got := barLine("job", 0.5, "map 50%  2s", width); got != want {
 			t.Errorf("in %d columns: got %q, want %q", width, got, want)
+		}
+	}
+}
+
+func TestTimeLeft(t *testing.T) {
+	for _, c := range []struct {
+		spent time.Duration
+		share float64
+		want  string
+	}{{time.Minute, 0.25, ", 3m0s left"}, {time.Second, 0.25, ""}, {time.Minute, 0, ""}, {time.Minute, 1, ""}} {
+		if got := timeLeft(c.spent, c.share); got != c.want {
+			t.Errorf("%v for %v: got %q, want %q", c.spent, c.share, got, c.want)
 		}
 	}
 }

@@ -12,7 +12,9 @@ const fileMark = "\x00file\x00"
 
 // NoteFile returns a split's Data with the file that holds the split, or "" for none.
 // Unlike a method, that outlasts any wrapper around the input.
-func NoteFile(data []byte, file string) []byte { return slices.Concat([]byte(fileMark+file+"\x00"), data) }
+func NoteFile(data []byte, file string) []byte {
+	return slices.Concat([]byte(fileMark+file+"\x00"), data)
+}
 
 // FileBehind returns the file that holds a split, so that a job does not replace
 // it, and the split's Data without the note.

@@ -158,7 +158,7 @@ func (l *Lister) Hides(info storage.Info) bool {
 
 var (
 	errUnfinished = errors.New("an unfinished job left it")
-	errHidden     = errors.New("its name starts with _ or .")
+	errHidden     = errors.New("its name starts with _ or a dot")
 	errMarker     = errors.New("it only marks a folder on S3")
 )
 
