@@ -111,7 +111,8 @@ func testConvert(t *testing.T, db *dbtest.DB) {
 		`INSERT INTO goods VALUES (2, '', 12.5, '-1234567890123456789012345.67890', 0.1, TRUE, '1969-12-31', '2024-02-29 23:59:58.123456', `+
 			pick(db, "x'00ff'", `'\x00ff'`, "x'00ff'")+`), (1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)`)
 	want := "id,Full name,price,exact,weight,sold,day,seen,photo\n1,,,,,,,,\n" +
-		`2,"",12.50,-1234567890123456789012345.67890,0.1,` + pick(db, "true", "true", "1") + ",1969-12-31,2024-02-29T23:59:58.123456Z,00ff\n"
+		`2,"",12.50,-1234567890123456789012345.67890,0.1,` + pick(db, "true", "true", "1") + ",1969-12-31,2024-02-29T23:59:58.123456" +
+		pick(db, "Z", "", "") + ",00ff\n"
 	wantTable := func(args ...string) {
 		t.Helper()
 		if got := convert(t, 0, append(args, "--output-format", "csv", db.URL, "-")...); got != want {

@@ -3,6 +3,6 @@
 //
 // The sweeps fail each file system operation of a command in turn, in every way
 // that package faultfs knows, and cut the power there. Other tests kill real
-// processes. By default they take a sample of the places; with MARFIL_REAL set
-// they take all. Run with -v to see the counts.
+// processes. They take a sample of the places, a larger one with MARFIL_REAL set,
+// and all with MARFIL_SLOW. Run with -v to see the counts.
 package crashtest

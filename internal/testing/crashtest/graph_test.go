@@ -85,10 +85,7 @@ func TestGraphFaultSweep(t *testing.T) {
 	for i, mode := range modes {
 		t.Run(string(mode), func(t *testing.T) {
 			t.Parallel()
-			p, stride := newPlace(t, in), 41
-			if thorough() {
-				stride = 5
-			}
+			p, stride := newPlace(t, in), strideOf(41, 11)
 			want := learnGraph(t, p)
 			for at, reached := i%stride, true; reached; at += stride {
 				p.reset(t, oldGraph)

@@ -96,14 +96,8 @@ func TestMigrationFaultSweep(t *testing.T) {
 		for i, mode := range modes {
 			t.Run(fmt.Sprint(mode, "/again=", again), func(t *testing.T) {
 				t.Parallel()
-				m, stride := newMigration(t, 3, again), 61
-				if thorough() {
-					stride = 3
-				}
-				if os.Getenv("MARFIL_SEEDS") != "" {
-					stride = 1
-				}
-				for at := 11 * i % stride; m.try(t, faultfs.Fault{At: at, Mode: mode}, counts); at += stride {
+				m, stride := newMigration(t, 3, again), strideOf(61, 13)
+				for at := 5 * i % stride; m.try(t, faultfs.Fault{At: at, Mode: mode}, counts); at += stride {
 				}
 			})
 		}

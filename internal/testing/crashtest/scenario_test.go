@@ -170,5 +170,16 @@ func fill(t *testing.T, w recordWriter, err error, count int, key func(int) stri
 	st.Must(t, w.Close())
 }
 
-// thorough reports whether to try every place, and not only a sample.
+// thorough reports whether to take a larger sample of the places.
 func thorough() bool { return os.Getenv("MARFIL_REAL") != "" }
+
+// strideOf returns how far apart the places of a sweep's faults are.
+func strideOf(quick, dense int) int {
+	switch {
+	case os.Getenv("MARFIL_SLOW") != "":
+		return 1
+	case thorough():
+		return dense
+	}
+	return quick
+}

@@ -46,11 +46,8 @@ func TestFaultSweep(t *testing.T) {
 				}
 				w.learn(t)
 				for i, mode := range modes {
-					stride := 1
-					if !thorough() {
-						stride = 17
-					}
-					for at := 3 * i % stride; w.try(t, faultfs.Fault{At: at, Mode: mode}); at += stride {
+					stride := strideOf(17, 3)
+					for at := 2 * i % stride; w.try(t, faultfs.Fault{At: at, Mode: mode}); at += stride {
 					}
 				}
 			})
