@@ -56,7 +56,9 @@ type route struct {
 	// The records come from the shuffle of stage or, if that is nil, from input.
 	stage *engine.Stage
 	input engine.Input
-	steps []engine.Step
+	// undecoded, if set, is a quicker way to the same records in serialised form.
+	undecoded engine.Undecoded
+	steps     []engine.Step
 	// sides are the stages whose results the steps read as side values.
 	sides []int
 	// whole means that a step has state, and stateful that a map has.
@@ -92,7 +94,9 @@ func inputBranch[K, V any](in task.Input[K, V], types engine.Types[K, V], input 
 
 // reading returns the branch that reads what a stage has stored of the flow.
 func (f flow[K, V]) reading(stage int, cut engine.Cut, of engine.Step) branch[K, V] {
-	return inputBranch(engine.Stored(f.Types), f.Types, engine.Input{Stored: &engine.StoredInput{Stage: stage, Cut: cut, Name: engine.ResultOf(of)}})
+	b := inputBranch(engine.Stored(f.Types), f.Types, engine.Input{Stored: &engine.StoredInput{Stage: stage, Cut: cut, Name: engine.ResultOf(of)}})
+	b.undecoded = engine.StoredAsIs()
+	return b
 }
 
 // shared stores the work of a flow that has several readers. To each it looks as
@@ -175,14 +179,19 @@ func (f flow[K, V]) mapStage() *engine.Stage {
 		stage.Inputs, stage.Sides = append(stage.Inputs, b.input), append(stage.Sides, b.sides...)
 	}
 	stage.Map = func(t *engine.Task, to engine.Sink) engine.Mapper {
-		return f.mapper(t, engine.Collector[K, V]{Emit: engine.Serialise(t, f.Types, to)})
+		return f.mapper(t, engine.Collector[K, V]{Emit: engine.Serialise(t, f.Types, to), Sink: to})
 	}
 	return stage
 }
 
 func (f flow[K, V]) mapper(t *engine.Task, to engine.Collector[K, V]) engine.Mapper {
 	emit := engine.Holding(t, f.Types, to.Emit)
-	return engine.Mapper{Run: func(input int) error { return f.branches[input].run(t, emit) }, Flush: to.Flush}
+	return engine.Mapper{Flush: to.Flush, Run: func(input int) error {
+		if b := f.branches[input]; b.undecoded != nil && to.Sink != nil {
+			return b.undecoded(t, to.Sink)
+		}
+		return f.branches[input].run(t, emit)
+	}}
 }
 
 // reduceStage completes the stage that a branch comes from.

@@ -88,8 +88,8 @@ func twoSided[K, L, R, K2, V2 any](step engine.Step, left *Dataset[K, L], right 
 		}
 		types := sideTypes[K, L, R]{engine.Types[K, either]{Key: lefts.Key, Value: engine.EitherType(lefts.Value, rights.Value)}, lefts.Value, rights.Value}
 		// Stored before they are wrapped, the sides' sizes tell which is the smaller.
-		both := converted(rights.fromInputs(c, nil), types.Types, func(k K, r R) (K, either) { return k, either{Right: r} })
-		both.branches = append(both.branches, converted(lefts.fromInputs(c, nil), types.Types, func(k K, l L) (K, either) { return k, either{IsLeft: true, Left: l} }).branches...)
+		both := onSide(rights.fromInputs(c, nil), types.Types, false, func(k K, r R) (K, either) { return k, either{Right: r} })
+		both.branches = append(both.branches, onSide(lefts.fromInputs(c, nil), types.Types, true, func(k K, l L) (K, either) { return k, either{IsLeft: true, Left: l} }).branches...)
 		r := reduction[K, either, K2, V2]{step: step, needed: true, run: func(t *engine.Task, _ engine.Types[K, either], out *Emitter[K2, V2]) error {
 			return reduce(t, types, out)
 		}}
@@ -102,4 +102,13 @@ func twoSided[K, L, R, K2, V2 any](step engine.Step, left *Dataset[K, L], right 
 		}
 		return r.after(c, both, settings, emitted)
 	})
+}
+
+// onSide makes the values of a flow those of a join's shuffle.
+func onSide[K, V, E any](from flow[K, V], types engine.Types[K, E], left bool, wrap func(K, V) (K, E)) flow[K, E] {
+	result := converted(from, types, wrap)
+	for i, b := range from.branches {
+		result.branches[i].undecoded = b.undecoded.OnSide(left)
+	}
+	return result
 }

@@ -141,7 +141,7 @@ func (m mapping[K1, V1, K2, V2]) after(from flow[K1, V1], types engine.Types[K2,
 			}
 			r.steps, r.followed = append(slices.Clip(r.steps), m.step), true
 		}
-		r.sides = slices.Concat(r.sides, m.sides)
+		r.sides, r.undecoded = slices.Concat(r.sides, m.sides), nil
 		r.whole, r.stateful, r.mapped, r.unchanged = r.whole || m.whole, r.stateful || m.whole, true, false
 		result.branches = append(result.branches, branch[K2, V2]{r, func(t *engine.Task, emit func(K2, V2)) error {
 			given, emit := engine.WatchSwaps(t, m.step, from.Types, engine.CheckRaw(t, m.step, types, emit))

@@ -2,6 +2,7 @@ package writable
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"reflect"
 	"sync"
@@ -125,6 +126,30 @@ func (c *compiled) addKeyFunctions(d *Descriptor) {
 		}
 		dst, _ = codec.sortKey(dst, data)
 		return dst
+	}
+	d.specialiseKeys()
+}
+
+// specialiseKeys gives ints and longs functions that make no further call.
+func (d *Descriptor) specialiseKeys() {
+	size := map[Native]int{NativeInt: 4, NativeLong: 8}[d.Native]
+	if size == 0 {
+		return
+	}
+	d.Hash = func(data []byte) int32 {
+		if len(data) < size {
+			return 0
+		}
+		return int32(binary.BigEndian.Uint32(data[size-4:]))
+	}
+	d.AppendSortKey = func(dst, data []byte) []byte {
+		switch {
+		case len(data) < size:
+			return dst
+		case size == 4:
+			return binary.BigEndian.AppendUint32(dst, binary.BigEndian.Uint32(data)^1<<31)
+		}
+		return binary.BigEndian.AppendUint64(dst, binary.BigEndian.Uint64(data)^1<<63)
 	}
 }
 

@@ -33,6 +33,9 @@ func (c *listCodec) encode(dst []byte, v address, depth int) (_ []byte, err erro
 		v, n = slice.first, slice.len
 		dst, err = appendCount(dst, n)
 	}
+	if numbers, ok := c.elem.(*numberCodec); ok && err == nil {
+		return numbers.encodeAll(dst, v, n), nil
+	}
 	for i := 0; i < n && err == nil; i++ {
 		start := len(dst)
 		dst, err = c.elem.encode(dst, v.plus(uintptr(i)*c.elemSize), depth)
@@ -52,6 +55,10 @@ func (c *listCodec) decode(arena *Arena, b []byte, v address, depth int) ([]byte
 		}
 		*at[sliceHeader](v) = slice
 		v = slice.first
+	}
+	if numbers, ok := c.elem.(*numberCodec); ok && err == nil && n*numbers.size <= len(b) {
+		numbers.decodeAll(b[:n*numbers.size], v)
+		return b[n*numbers.size:], nil
 	}
 	for i := 0; i < n && err == nil; i++ {
 		b, err = c.elem.decode(arena, b, v.plus(uintptr(i)*c.elemSize), depth)

@@ -29,6 +29,11 @@ func float64Bits(v float64) uint64 {
 	return math.Float64bits(v)
 }
 
+// readDouble returns the bits of the double that b starts with.
+func readDouble(b []byte) uint64 {
+	return float64Bits(math.Float64frombits(binary.BigEndian.Uint64(b)))
+}
+
 func signBit(size int) uint64 { return 1 << (8*size - 1) }
 
 func load(v address, size int) uint64 {
@@ -99,9 +104,17 @@ type numberCodec struct {
 
 // canonical maps the bit patterns that Java reads as one value to one pattern.
 func (c *numberCodec) canonical(bits uint64) uint64 {
-	switch {
-	case c.form < float:
+	if c.form < float {
 		return bits
+	}
+	return c.normalise(bits)
+}
+
+// normalise is apart, so that canonical is inlined.
+//
+//go:noinline
+func (c *numberCodec) normalise(bits uint64) uint64 {
+	switch {
 	case c.form == boolean:
 		return min(bits, 1)
 	case c.size == 4:
@@ -141,6 +154,35 @@ func (c *numberCodec) decode(_ *Arena, b []byte, v address, _ int) ([]byte, erro
 	bits, rest, err := c.read(b)
 	store(v, c.size, bits)
 	return rest, err
+}
+
+// encodeAll is encode for n adjacent numbers.
+func (c *numberCodec) encodeAll(dst []byte, v address, n int) []byte {
+	for i := range uintptr(n) {
+		switch c.size {
+		case 4:
+			dst = binary.BigEndian.AppendUint32(dst, uint32(c.canonical(uint64(*at[uint32](v.plus(4 * i))))))
+		case 8:
+			dst = binary.BigEndian.AppendUint64(dst, c.canonical(*at[uint64](v.plus(8 * i))))
+		default:
+			dst, _ = c.encode(dst, v.plus(i*uintptr(c.size)), 0)
+		}
+	}
+	return dst
+}
+
+// decodeAll is decode for all the numbers in b.
+func (c *numberCodec) decodeAll(b []byte, v address) {
+	for i := 0; i < len(b); i += c.size {
+		switch to := v.plus(uintptr(i)); c.size {
+		case 4:
+			*at[uint32](to) = uint32(c.canonical(uint64(binary.BigEndian.Uint32(b[i:]))))
+		case 8:
+			*at[uint64](to) = c.canonical(binary.BigEndian.Uint64(b[i:]))
+		default:
+			_, _ = c.decode(nil, b[i:], to, 0)
+		}
+	}
 }
 
 func (c *numberCodec) skip(b []byte, _ int) ([]byte, error) {

@@ -92,5 +92,16 @@ func (t *Type[T]) specialise() {
 			*at[uint64](addressOf(v)) = binary.BigEndian.Uint64(data)
 			return nil
 		}
+	case NativeDouble:
+		t.Append = func(dst []byte, v *T) ([]byte, error) {
+			return binary.BigEndian.AppendUint64(dst, float64Bits(*at[float64](addressOf(v)))), nil
+		}
+		t.Decode = func(arena *Arena, data []byte, v *T) error {
+			if len(data) != 8 {
+				return general(arena, data, v)
+			}
+			*at[uint64](addressOf(v)) = readDouble(data)
+			return nil
+		}
 	}
 }

@@ -59,6 +59,8 @@ func (c *structCodec) encode(dst []byte, v address, depth int) (_ []byte, err er
 			dst = binary.BigEndian.AppendUint32(dst, *at[uint32](field))
 		case step.native == NativeLong:
 			dst = binary.BigEndian.AppendUint64(dst, *at[uint64](field))
+		case step.native == NativeDouble:
+			dst = binary.BigEndian.AppendUint64(dst, float64Bits(*at[float64](field)))
 		default:
 			if dst, err = step.encode(dst, field, depth); err != nil {
 				return dst, inField(step.name, err)
@@ -80,6 +82,8 @@ func (c *structCodec) decode(arena *Arena, b []byte, v address, depth int) (_ []
 			*at[uint32](field), b = binary.BigEndian.Uint32(b), b[4:]
 		case step.native == NativeLong && len(b) >= 8:
 			*at[uint64](field), b = binary.BigEndian.Uint64(b), b[8:]
+		case step.native == NativeDouble && len(b) >= 8:
+			*at[uint64](field), b = readDouble(b), b[8:]
 		default:
 			if b, err = step.decode(arena, b, field, depth); err != nil {
 				return nil, inField(step.name, err)

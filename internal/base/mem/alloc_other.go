@@ -2,8 +2,7 @@
 
 package mem
 
-// Alloc returns n zero bytes, which on this system come from the Go heap.
-func Alloc(n int) ([]byte, error) { return make([]byte, n), nil }
+// On this system, blocks come from the Go heap.
+func mapBlock(n int) ([]byte, error) { return make([]byte, n), nil }
 
-// Free leaves the block to the garbage collector.
-func Free([]byte) {}
+func unmapBlock([]byte) {}

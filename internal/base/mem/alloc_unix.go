@@ -9,10 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const hugePage = 2 << 20
-
-// Alloc returns n zero bytes that the garbage collector neither scans nor frees.
-func Alloc(n int) ([]byte, error) {
+func mapBlock(n int) ([]byte, error) {
 	size, slack := uintptr(n), uintptr(0)
 	if n >= hugePage {
 		// Older kernels do not align a mapping to a huge page by themselves.
@@ -35,7 +32,6 @@ func Alloc(n int) ([]byte, error) {
 	return block[:n], nil
 }
 
-// Free returns a block from Alloc to the system. It must not be used again.
-func Free(block []byte) {
+func unmapBlock(block []byte) {
 	_ = unix.MunmapPtr(unsafe.Pointer(unsafe.SliceData(block)), uintptr(cap(block))) // Fails only for a foreign block.
 }

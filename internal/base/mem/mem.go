@@ -14,6 +14,16 @@ func Slice[T any](block []byte, n int) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(block))), n)
 }
 
+// MakeHuge is make for a slice that is used at random, and so gains by huge pages.
+func MakeHuge[T any](n int) []T {
+	s := make([]T, n)
+	all := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), n*SizeOf[T]())
+	if head := int(-uintptr(unsafe.Pointer(unsafe.SliceData(s))) % hugePage); len(all)-head >= hugePage {
+		adviseHugePages(all[head:][:(len(all)-head)&^(hugePage-1)])
+	}
+	return s
+}
+
 // SizeOf returns the bytes that a T takes in a slice.
 func SizeOf[T any]() int {
 	var value T
@@ -33,6 +43,35 @@ func Address[T any](p *T) uintptr { return uintptr(unsafe.Pointer(p)) }
 
 // AsString returns a value whose underlying type is string as a string.
 func AsString[T any](p *T) string { return *(*string)(unsafe.Pointer(p)) }
+
+// AsNumber returns the bits of a value of four or eight bytes.
+func AsNumber[T any](p *T) uint64 {
+	if unsafe.Sizeof(*p) == 4 {
+		return uint64(*(*uint32)(unsafe.Pointer(p)))
+	}
+	return *(*uint64)(unsafe.Pointer(p))
+}
+
+// Referent returns a function that gives the address of what the first pointer in
+// a T points to, for Prefetch. It is nil if T has no slice, string or pointer field.
+func Referent[T any]() func(*T) uintptr {
+	offset, ok := firstPointer(reflect.TypeFor[T]())
+	if !ok {
+		return nil
+	}
+	return func(v *T) uintptr { return *(*uintptr)(unsafe.Add(unsafe.Pointer(v), offset)) }
+}
+
+func firstPointer(t reflect.Type) (offset uintptr, ok bool) {
+	if t.Kind() == reflect.Struct {
+		for field := range t.Fields() {
+			if offset, ok := firstPointer(field.Type); ok {
+				return field.Offset + offset, true
+			}
+		}
+	}
+	return 0, t.Kind() == reflect.Slice || t.Kind() == reflect.String || t.Kind() == reflect.Pointer
+}
 
 // PointerFree reports whether values of type t hold no pointer of any kind.
 func PointerFree(t reflect.Type) bool { return holdsNoPointer(t, false) }

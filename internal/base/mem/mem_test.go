@@ -81,3 +81,23 @@ func TestPointerFree(t *testing.T) {
 		}
 	}
 }
+
+func TestRecycledBlocksStayWithinTheLimit(t *testing.T) {
+	stop := Recycle(2 * hugePage)
+	var blocks [3][]byte
+	for i := range blocks {
+		blocks[i], _ = Alloc(hugePage)
+		blocks[i][0] = byte(i)
+	}
+	for _, block := range blocks {
+		Free(block)
+	}
+	again, _ := Alloc(hugePage)
+	if again[0] != 2 || spare.size != hugePage {
+		t.Errorf("got block %d, and %d bytes are kept", again[0], spare.size)
+	}
+	stop()
+	if Free(again); spare.size != 0 {
+		t.Errorf("%d bytes are kept after the end", spare.size)
+	}
+}

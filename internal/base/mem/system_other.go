@@ -2,5 +2,7 @@
 
 package mem
 
+func adviseHugePages([]byte) {}
+
 // Available returns a cautious guess at the machine's memory.
 func Available() int64 { return assumedMemory }

@@ -3,6 +3,7 @@ package engine
 import (
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/fs/pin"
 	"github.com/marfil/marfil/storage"
@@ -36,7 +37,8 @@ type Env struct {
 	// Trial is set in a unit test of a job.
 	Trial *Trial
 
-	shared *sharedValues
+	shared    *sharedValues
+	lastSlots *atomic.Int64
 }
 
 // Files is where tasks write the outputs, which it knows by their index.

@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/base/mem"
+	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/exec/shuffle"
 	"github.com/marfil/marfil/writable"
 )
@@ -25,6 +27,7 @@ type joinTable struct {
 	entries []byte
 	marks   []uint32
 	blocks  [2][]byte
+	filled  atomic.Int64
 }
 
 func (r *stageRun) newJoinTable(s *shuffle.Shuffle, side byte) (_ *joinTable, err error) {
@@ -46,16 +49,23 @@ func (r *stageRun) newJoinTable(s *shuffle.Shuffle, side byte) (_ *joinTable, er
 			return nil, err
 		}
 	}
-	t.slots, t.entries, t.marks = mem.Slice[uint64](t.blocks[0], slots), t.blocks[1][:0], mem.Slice[uint32](t.blocks[1], len(t.blocks[1])/4)
-	for p := 0; p < r.plan.Reducers && err == nil; p++ {
-		err = t.fill(s.Slices(p, shuffle.Nowhere)[0].Open())
+	t.slots, t.entries, t.marks = mem.Slice[uint64](t.blocks[0], slots), t.blocks[1], mem.Slice[uint32](t.blocks[1], len(t.blocks[1])/4)
+	clear(t.slots)
+	var slices []shuffle.Slice
+	for p := range r.plan.Reducers {
+		slices = append(slices, s.Slices(p, shuffle.BetweenGroups)...)
 	}
+	buffers := make([][]byte, r.workers())
+	err = parallel.Each(r.ctx, r.workers(), len(slices), func(worker, i int) (err error) {
+		buffers[worker], err = t.fill(buffers[worker][:0], slices[i].Open())
+		return err
+	})
 	if err != nil {
 		t.free()
 		return nil, err
 	}
+	t.entries = t.entries[:t.filled.Load()]
 	r.env.Counters.Add(ReduceInputRecords, records)
-	t.index()
 	return t, nil
 }
 
@@ -67,23 +77,29 @@ func (t *joinTable) free() {
 	}
 }
 
-func (t *joinTable) fill(sorted *shuffle.Reader) error {
+// fill adds the groups of a slice, which it gathers in a buffer that it returns.
+func (t *joinTable) fill(entries []byte, sorted *shuffle.Reader) ([]byte, error) {
 	var sortKey []byte
 	for ahead := sorted.Next(); ahead; {
-		start := len(t.entries)
-		t.entries = append(t.entries, 0, 0, 0, 0, 0, 0, 0, 0)
+		start := len(entries)
+		entries = append(entries, 0, 0, 0, 0, 0, 0, 0, 0)
 		if t.sortKey != nil {
 			sortKey = t.sortKey(sortKey[:0], sorted.Key())
-			t.entries = appendField(t.entries, sortKey)
+			entries = appendField(entries, sortKey)
 		}
-		t.entries = appendField(t.entries, sorted.Key())
+		entries = appendField(entries, sorted.Key())
 		for first := true; ahead && (first || !sorted.StartsGroup()); ahead, first = sorted.Next(), false {
-			t.entries = appendField(t.entries, sorted.Value()[1:])
+			entries = appendField(entries, sorted.Value()[1:])
 		}
-		binary.LittleEndian.PutUint32(t.entries[start+4:], uint32(len(t.entries)-start-8))
-		t.entries = append(t.entries, make([]byte, -len(t.entries)&3)...)
+		binary.LittleEndian.PutUint32(entries[start+4:], uint32(len(entries)-start-8))
+		if entries = append(entries, 0, 0, 0)[:(len(entries)+3)&^3]; len(entries) >= 64<<10 || !ahead {
+			end := int(t.filled.Add(int64(len(entries))))
+			copy(t.entries[end-len(entries):end], entries)
+			t.index(end-len(entries), end)
+			entries = entries[:0]
+		}
 	}
-	return sorted.Err()
+	return entries, sorted.Err()
 }
 
 // entry returns the entry at a position, and the position of the next.
@@ -101,13 +117,14 @@ const probeStep = 32
 
 func (t *joinTable) home(hash uint64) int { return int(hash) & (len(t.slots) - 1) }
 
-func (t *joinTable) index() {
+// index gives slots to a range of entries. Several workers may do so at once.
+func (t *joinTable) index(at, end int) {
 	var hashes [probeStep]uint64
 	var places [probeStep]int
 	var addresses [probeStep]uintptr
-	for at := 0; at < len(t.entries); {
+	for at < end {
 		n := 0
-		for ; n < probeStep && at < len(t.entries); n++ {
+		for ; n < probeStep && at < end; n++ {
 			lookup, _, _, next := t.entry(at)
 			hashes[n], places[n], at = maphash.Bytes(t.seed, lookup), at, next
 			addresses[n] = mem.Address(&t.slots[t.home(hashes[n])])
@@ -115,10 +132,9 @@ func (t *joinTable) index() {
 		mem.Prefetch(addresses[:n])
 		for i, hash := range hashes[:n] {
 			slot := t.home(hash)
-			for t.slots[slot] != 0 {
+			for atomic.LoadUint64(&t.slots[slot]) != 0 || !atomic.CompareAndSwapUint64(&t.slots[slot], 0, hash>>32<<32|uint64(places[i]/4+1)) {
 				slot = t.home(uint64(slot + 1))
 			}
-			t.slots[slot] = hash>>32<<32 | uint64(places[i]/4+1)
 		}
 	}
 }

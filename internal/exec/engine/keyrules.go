@@ -3,8 +3,10 @@ package engine
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"math"
+	"math/bits"
 	"reflect"
 
 	"github.com/marfil/marfil/internal/exec/shuffle"
@@ -70,10 +72,25 @@ func (r KeyRules[K]) Order(key *writable.Type[K], unranked bool) (order shuffle.
 		}
 	case key.Native == writable.NativeText || key.GoType == reflect.TypeFor[string]():
 		order.Text = true
+	case key.Native == writable.NativeLong:
+		order.AppendSortKey = appendLongSortKey
 	default:
 		order.AppendSortKey = key.AppendSortKey
 	}
 	return order
+}
+
+// appendLongSortKey appends a byte for a long's sign and size, and then only the
+// bytes that count. Most longs then fit the prefix that a shuffle sorts by.
+func appendLongSortKey(dst, data []byte) []byte {
+	if len(data) != 8 {
+		return dst
+	}
+	n := int64(binary.BigEndian.Uint64(data))
+	sign := n >> 63
+	size := (bits.Len64(uint64(n^sign)) + 7) / 8
+	end := len(dst) + 1 + size
+	return binary.BigEndian.AppendUint64(append(dst, (0x80+byte(size))^byte(sign)), uint64(n)<<(64-8*size))[:end]
 }
 
 func (r KeyRules[K]) orderByComparing(order *shuffle.Order, key *writable.Type[K], unranked bool) {

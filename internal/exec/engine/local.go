@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"sync/atomic"
 
+	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/fs/scratch"
 )
 
@@ -13,18 +15,23 @@ type Local struct {
 	job   *Job
 	env   *Env
 	spool *spool
+
+	stopRecycling func()
 }
 
-// Begin keeps stored results in a quarter of the memory, and then on disk.
+// Begin sets a quarter of the memory aside for what passes between stages: stored
+// results, which then continue on disk, and freed blocks.
 func (l *Local) Begin(_ context.Context, job *Job, env *Env, _ []string, kept string) (string, error) {
 	scratch.Sweep(env.Scratch.Parent)
+	aside, spare := env.Memory/4, min(env.Memory/16, 1<<30)
 	if kept == "" {
-		l.spool = newSpool(env.Scratch, env.Memory/4)
+		l.spool = newSpool(env.Scratch, aside-spare)
 		env.Store = l.spool
 	}
 	own := *env
-	if l.spool != nil && len(job.Stages) > len(job.Outputs) {
-		own.Memory -= env.Memory / 4
+	if own.lastSlots = new(atomic.Int64); l.spool != nil && len(job.Stages) > len(job.Outputs) {
+		own.Memory -= aside
+		l.stopRecycling = mem.Recycle(spare)
 	}
 	l.job, l.env = job, &own
 	return cmp.Or(kept, spoolRoot), nil
@@ -47,6 +54,10 @@ func (l *Local) Run(ctx context.Context, plan *Plan) (err error) {
 
 // End frees the stored results.
 func (l *Local) End(ctx context.Context) error {
+	if l.stopRecycling != nil {
+		l.stopRecycling()
+		l.stopRecycling = nil
+	}
 	if l.spool == nil {
 		return nil
 	}

@@ -91,6 +91,23 @@ const (
 	leftSide
 )
 
+// OnSide makes each value an Either. A nil Undecoded stays nil.
+func (u Undecoded) OnSide(left bool) Undecoded {
+	if u == nil {
+		return nil
+	}
+	return func(t *Task, to Sink) error {
+		either := []byte{rightSide}
+		if left {
+			either[0] = leftSide
+		}
+		return u(t, func(key, value []byte) error {
+			either = append(either[:1], value...)
+			return to(key, either)
+		})
+	}
+}
+
 // EitherType returns the type of a join's shuffled values.
 func EitherType[L, R any](left *writable.Type[L], right *writable.Type[R]) *writable.Type[Either[L, R]] {
 	return &writable.Type[Either[L, R]]{

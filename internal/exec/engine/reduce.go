@@ -87,7 +87,7 @@ func (r *stageRun) foldMemory() int64 {
 
 // newFoldMemory returns a shuffle that only lends memory. Tables take half of one's.
 func (r *stageRun) newFoldMemory() *shuffle.Shuffle {
-	return shuffle.New(r.ctx, shuffle.Config{Partitions: 1, Memory: 2 * r.foldMemory(), Workers: r.workers()})
+	return shuffle.New(r.ctx, shuffle.Config{Partitions: 1, Memory: 2 * r.foldMemory(), Workers: r.workers(), LastSlots: r.env.lastSlots})
 }
 
 // newReducer returns a worker's reducer. One that folds has a file of its own, as

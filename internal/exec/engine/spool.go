@@ -126,9 +126,9 @@ func (f *spoolFile) Write(p []byte) (n int, err error) {
 	return len(p), nil
 }
 
-// grow adds a block as large as the file so far, or starts the tail.
+// grow adds a block three times as large as the file so far, or starts the tail.
 func (f *spoolFile) grow() (err error) {
-	size := min(max(f.inMemory, 4<<10), 4<<20)
+	size := min(max(3*f.inMemory, 4<<10), 2<<20)
 	if f.spool.room.Add(-size) >= 0 {
 		block, err := mem.Alloc(int(size))
 		if err == nil {

@@ -86,7 +86,7 @@ func (r *stageRun) newShuffle(partitions int) *shuffle.Shuffle {
 	config := shuffle.Config{
 		Order: r.Shuffle.Order, Partitions: partitions,
 		Memory: r.env.Memory - r.env.Memory/8 - r.foldMemory(), Workers: r.workers(),
-		FS: r.env.Scratch.FS, NewPath: r.env.Scratch.NewPath,
+		FS: r.env.Scratch.FS, NewPath: r.env.Scratch.NewPath, LastSlots: r.env.lastSlots,
 		Observe: func(e shuffle.Event) {
 			if e.Kind != shuffle.Sort {
 				r.env.Counters.Add(SpilledRecords, e.Records)

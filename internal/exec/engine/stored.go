@@ -46,6 +46,26 @@ func Stored[K, V any](types Types[K, V]) task.Input[K, V] {
 	return storedInput[K, V]{types: types, pieces: new(sync.Pool)}
 }
 
+// Undecoded passes a task's records to a sink as an earlier stage has stored them.
+type Undecoded func(t *Task, to Sink) error
+
+// StoredAsIs is Stored for records that no step needs to see.
+func StoredAsIs() Undecoded {
+	view := &writable.Type[[]byte]{Decode: func(_ *writable.Arena, data []byte, v *[]byte) error {
+		*v = data
+		return nil
+	}}
+	in := Stored(Types[[]byte, []byte]{view, view})
+	show := func(key, value []byte) string { return fmt.Sprintf("% x\t% x", key, value) }
+	return func(t *Task, to Sink) error {
+		return Pump(t, in, show, func(key, value []byte) {
+			if err := to(key, value); err != nil {
+				t.Fail(err)
+			}
+		})
+	}
+}
+
 type storedInput[K, V any] struct {
 	task.Input[K, V]
 	types  Types[K, V]
@@ -107,7 +127,9 @@ func (r *storedReader[K, V]) Read(batch []task.Record[K, V]) (n int, err error) 
 			return 0, err
 		}
 	}
-	if n, err = r.current.Read(batch); isEOF(err) {
+	if n, err = r.current.Read(batch); n > 0 && isEOF(err) {
+		return n, nil // the records may point into the piece
+	} else if isEOF(err) {
 		err, r.current = r.current.Close(), nil
 	}
 	return n, err
@@ -119,6 +141,7 @@ func (p *storedPiece[K, V]) Read(batch []task.Record[K, V]) (int, error) {
 	rest := p.rest
 	for i := range batch {
 		if len(rest) == 0 {
+			p.rest = nil
 			return i, io.EOF
 		}
 		var key, value []byte

@@ -34,7 +34,7 @@ func newPool(limit int64, workers int) *pool {
 	return &pool{limit: limit, share: share, pageSize: min(max(pageSize, minPageSize), maxPageSize)}
 }
 
-// alloc returns memory that its caller has reserved. A page may hold old bytes.
+// alloc returns memory that its caller has reserved. It may hold old bytes.
 func (p *pool) alloc(size int) ([]byte, error) {
 	p.mu.Lock()
 	if last := len(p.spare) - 1; size == p.pageSize && last >= 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/marfil/marfil/internal/base/parallel"
@@ -23,6 +24,8 @@ type Config struct {
 	// FS holds spilled runs, under the paths that NewPath makes up.
 	FS      storage.FileSystem
 	NewPath func() (string, error)
+	// LastSlots, if set, carries the size of a fold table to those of later shuffles.
+	LastSlots *atomic.Int64
 	// Observe is told of each spill, sort and merge pass as it ends.
 	Observe func(Event)
 }

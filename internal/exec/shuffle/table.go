@@ -2,11 +2,13 @@ package shuffle
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"hash/maphash"
 	"math/bits"
 	"reflect"
 	"slices"
+	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/base/parallel"
@@ -22,8 +24,8 @@ const (
 // Table folds the values of equal keys as they are emitted. It lives as long as
 // its worker, and passes its content on only when it is full or flushed.
 type Table[W Width, V any] struct {
-	// ShortTexts is what ShortTextAdder has added.
-	ShortTexts struct{ Records, Bytes int64 }
+	// Direct is what the adders have added.
+	Direct struct{ Records, Bytes int64 }
 
 	waiting   uint
 	batch     [tableBatch]slot[W, V]
@@ -41,13 +43,14 @@ type Table[W Width, V any] struct {
 	inline [wideSize]byte
 	err    error // the first failure, after which nothing more is folded
 
-	probe foldProbe
+	probe     foldProbe
+	lastSlots *atomic.Int64
 }
 
 // NewTable returns a Table that draws on w's memory and passes records to emit.
 // Keys are any bytes, which emit must not keep.
 func NewTable[W Width, V any](w *Writer, fold func(a, b V) V, emit func(key []byte, value V) error) *Table[W, V] {
-	t := &Table[W, V]{fold: fold, emit: emit, hash: newHasher(), seed: maphash.MakeSeed()}
+	t := &Table[W, V]{fold: fold, emit: emit, hash: newHasher(), seed: maphash.MakeSeed(), lastSlots: cmp.Or(w.shuffle.config.LastSlots, new(atomic.Int64))}
 	t.tableMemory = tableMemory[W, V]{account: &w.account, offHeap: mem.PointerFree(reflect.TypeFor[V]())}
 	t.maxBatchKeys = w.account.pool.pageSize / 2
 	t.batchKeys = make([]byte, 0, min(t.maxBatchKeys, tableBatch*wideSize)+maxKeySize)
@@ -96,30 +99,6 @@ func (t *Table[W, V]) takeKeys(batch []slot[W, V]) (longBytes int) {
 		}
 	}
 	return longBytes
-}
-
-// ShortTextAdder returns Add for a key type whose underlying type is string,
-// trimmed to the few instructions that a short key needs. It counts what it adds
-// in ShortTexts, and hands any other key to other.
-//
-//go:noinline
-func ShortTextAdder[K, V any](t *Table[Narrow, V], other func(K, V), fail func(error)) func(K, V) {
-	return func(k K, value V) {
-		key := mem.AsString(&k)
-		if len(key) > narrowRoom || t.probe.bypass > 0 || !mem.CanLoadWords(key) {
-			other(k, value)
-			return
-		}
-		low, high := mem.LoadWords(key)
-		t.batch[t.waiting%tableBatch] = slot[Narrow, V]{Narrow{low}, high | uint64(len(key)+1)<<56, value}
-		t.ShortTexts.Records++
-		t.ShortTexts.Bytes += int64(len(key))
-		if t.waiting++; t.waiting == tableBatch {
-			if err := t.drain(); err != nil {
-				fail(err)
-			}
-		}
-	}
 }
 
 // Charge counts memory that added values hold outside the table.
@@ -256,7 +235,7 @@ func (t *Table[W, V]) makeRoom(keyBytes int) error {
 		forced := t.used == 0
 		ok, err := t.growKeys(keyBytes, forced)
 		if ok && 2*(t.used+tableBatch) > len(t.slots) {
-			ok, err = t.growSlots(forced, t.rehash)
+			ok, err = t.grow(forced)
 		}
 		if ok || err != nil {
 			return err
@@ -265,6 +244,18 @@ func (t *Table[W, V]) makeRoom(keyBytes int) error {
 			return err
 		}
 	}
+}
+
+// grow doubles the slots. A table that has outgrown the cache goes straight to the
+// size that the one before it needed, as in the rounds of a loop.
+func (t *Table[W, V]) grow(forced bool) (bool, error) {
+	const cached = 1 << 14
+	if hint := int(t.lastSlots.Load()); len(t.slots) >= cached && hint > 2*len(t.slots) {
+		if ok, err := t.growSlots(hint, false, t.rehash); ok || err != nil {
+			return ok, err
+		}
+	}
+	return t.growSlots(max(2*len(t.slots), initialSlots), forced, t.rehash)
 }
 
 func (t *Table[W, V]) rehash(old []slot[W, V]) {
@@ -293,11 +284,16 @@ func (t *Table[W, V]) Flush() error {
 			return err
 		}
 	}
+	t.lastSlots.Store(1 << bits.Len(uint(2*(t.used+tableBatch)-1)))
 	return t.passOn()
 }
 
 func (t *Table[W, V]) passOn() error {
+	referent := mem.Referent[V]()
 	for i := range t.slots {
+		if referent != nil && i%(2*tableStep) == 0 {
+			prefetchReferents(t.slots[min(i+2*tableStep, len(t.slots)):], referent)
+		}
 		if s := &t.slots[i]; s.high != 0 {
 			if err := t.emit(t.keyOf(s), s.value); err != nil {
 				return err
@@ -308,6 +304,17 @@ func (t *Table[W, V]) passOn() error {
 	t.used = 0
 	t.freeContent()
 	return nil
+}
+
+func prefetchReferents[W Width, V any](slots []slot[W, V], referent func(*V) uintptr) {
+	var addresses [2 * tableStep]uintptr
+	n := 0
+	for i := range slots[:min(len(slots), len(addresses))] {
+		if addresses[n] = referent(&slots[i].value); addresses[n] != 0 {
+			n++
+		}
+	}
+	mem.Prefetch(addresses[:n])
 }
 
 func (t *Table[W, V]) keyOf(s *slot[W, V]) []byte {

@@ -24,9 +24,8 @@ func (m *tableMemory[W, V]) reserve(size int64, forced bool) bool {
 	return (forced || m.slotBytes+m.contentBytes+size <= m.account.pool.share/2) && m.account.reserve(size, forced)
 }
 
-// growSlots doubles the slots if memory allows, and has rehash fill them.
-func (m *tableMemory[W, V]) growSlots(forced bool, rehash func(old []slot[W, V])) (bool, error) {
-	count := max(2*len(m.slots), initialSlots)
+// growSlots makes count slots if memory allows, and has rehash fill them.
+func (m *tableMemory[W, V]) growSlots(count int, forced bool, rehash func(old []slot[W, V])) (bool, error) {
 	size := count * mem.SizeOf[slot[W, V]]()
 	if !m.reserve(int64(size), forced) {
 		return false, nil
@@ -37,12 +36,10 @@ func (m *tableMemory[W, V]) growSlots(forced bool, rehash func(old []slot[W, V])
 		if err != nil {
 			return false, err
 		}
-		if size == m.account.pool.pageSize {
-			clear(block)
-		}
+		clear(block)
 		m.slots, m.slotBlock = mem.Slice[slot[W, V]](block, count), block
 	} else {
-		m.slots = make([]slot[W, V], count)
+		m.slots = mem.MakeHuge[slot[W, V]](count)
 	}
 	rehash(old)
 	m.account.pool.free(oldBlock)
