@@ -24,13 +24,13 @@ func TestOnlyTheRightAnswerPasses(t *testing.T) {
 	} {
 		answer, err := readParts(outcome{out: write(output)})
 		if err == nil {
-			err = (&answerKey{expected: map[string]digest{}}).check(sorter, answer)
+			err = newAnswerKey().check(sorter, answer)
 		}
 		if right != (err == nil) {
 			t.Errorf("output %q: error %v", output, err)
 		}
 	}
-	var peers answerKey
+	peers := newAnswerKey()
 	first, second := contender{entrant: entrant{name: "first"}}, contender{entrant: entrant{name: "second"}}
 	if peers.check(first, digest{1, 7}) != nil || peers.check(second, digest{1, 7}) != nil || peers.check(second, digest{1, 8}) == nil {
 		t.Error("peers must pass exactly when they agree")

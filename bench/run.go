@@ -70,7 +70,7 @@ func (r *runner) measure(ctx context.Context, c benchCase) (caseResult, error) {
 	if c.once {
 		runs = 1
 	}
-	answers := answerKey{expected: map[string]digest{}}
+	answers := newAnswerKey()
 	for range runs {
 		for _, e := range contenders {
 			cost, answer, err := r.runOnce(ctx, e)
@@ -89,17 +89,23 @@ func (r *runner) measure(ctx context.Context, c benchCase) (caseResult, error) {
 
 // An answerKey knows what a case's answers must be.
 type answerKey struct {
-	expected  map[string]digest // By input.
-	first     digest
-	firstName string
+	expected map[string]digest  // By input.
+	first    map[int64]answered // By growth.
 }
+
+type answered struct {
+	digest
+	by string
+}
+
+func newAnswerKey() *answerKey { return &answerKey{map[string]digest{}, map[int64]answered{}} }
 
 // check compares an answer with what the input implies, or else with the first.
 func (k *answerKey) check(e contender, answer digest) (err error) {
-	if k.firstName == "" {
-		k.first, k.firstName = answer, e.name
+	if k.first[e.growth].by == "" {
+		k.first[e.growth] = answered{answer, e.name}
 	}
-	want, source := k.first, k.firstName
+	want, source := k.first[e.growth].digest, k.first[e.growth].by
 	if e.expect != nil {
 		known := false
 		if want, known = k.expected[e.paths[0]]; !known {

@@ -23,11 +23,11 @@ const (
 )
 
 func tableCases() []benchCase {
-	csvToParquet := converter("parquet", orderSchema, ordersCSV)
 	cases := []benchCase{
 		versusDuckDB("hive-parquet", "Hive rows in a SequenceFile to Parquet; DuckDB reads them as text", 1.25,
 			converter("parquet", "hive{"+orderSchema+"}", ordersSeq), duckdbCopy("parquet", readOrdersHive, ordersHive)),
-		versusDuckDB("csv-parquet", "CSV to Parquet", 1.25, csvToParquet, duckdbCopy("parquet", readOrdersCSV, ordersCSV)),
+		versusDuckDB("csv-parquet", "CSV to Parquet", 1.25,
+			converter("parquet", orderSchema, ordersCSV), duckdbCopy("parquet", readOrdersCSV, ordersCSV)),
 		versusDuckDB("gzip-parquet", "one gzipped CSV file to Parquet", 0,
 			converter("parquet", orderSchema, ordersGzip), duckdbCopy("parquet", readOrdersCSV, ordersGzip)),
 		versusDuckDB("parquet-csv", "Parquet to CSV", 1.25, converter("csv", orderSchema, ordersParquet), duckdbCopy("csv", readOrdersParquet, ordersParquet)),
@@ -39,12 +39,24 @@ func tableCases() []benchCase {
 		twoWays(versusDuckDB("pagerank", "ten rounds over 1.25 edges for each order", 0.6,
 			tableJob("pagerank", edgesTSV).reading(readRanks), duckdbPageRank()), "marfil, with Join and Loop", tableJob("graph-pagerank", edgesTSV).reading(readRanks), 1),
 	}
-	limited := csvToParquet.as("", "--memory", "256MiB").expecting(func(input string) (digest, error) { return digestOrders(readOrdersCSV, input) })
-	return append(cases, benchCase{
-		name: "tables/growth", about: "CSV to Parquet with 256 MiB of memory, of this input and of ten times as much", scale: 0.25,
-		entrants: []entrant{limited.as("once"), limited.grown(10).as("ten times")},
-		targets:  []target{cpuWithin("ten times", "once", 12), peakUnder("ten times", 400<<20)},
-	})
+	for _, c := range cases {
+		cases = append(cases, tableGrowth(c))
+	}
+	return cases
+}
+
+// tableGrowth repeats a case in little memory, with a quarter of its rows and with ten times that.
+func tableGrowth(of benchCase) benchCase {
+	c := benchCase{name: strings.Replace(of.name, "tables/", "table-growth/", 1), about: "the same in 256 MiB, of this input and of ten times as much", scale: 0.25, once: true}
+	for _, e := range of.entrants {
+		once, tenTimes := e.as(e.name+", once"), e.grown(10).as(e.name+", ten times")
+		if e.peer == marfilName {
+			once, tenTimes = once.as(once.name, "--memory", "256MiB"), tenTimes.as(tenTimes.name, "--memory", "256MiB")
+			c.targets = append(c.targets, cpuWithin(tenTimes.name, once.name, 12), peakUnder(tenTimes.name, 320<<20))
+		}
+		c.entrants = append(c.entrants, once, tenTimes)
+	}
+	return c
 }
 
 func versusDuckDB(name, about string, times float64, ours, theirs entrant) benchCase {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"runtime"
+	"runtime/debug"
 	"sync"
 
 	"github.com/marfil/marfil/internal/conf/exit"
@@ -37,6 +38,9 @@ type Command struct {
 	Arguments []string
 	// Discreet shows only warnings, and a bar on a terminal.
 	Discreet bool
+	// Frugal is for a job whose memory is its formats' buffers. If it is given a
+	// budget, the collector does not let their garbage double them.
+	Frugal bool
 }
 
 type fsKey struct{}
@@ -97,6 +101,9 @@ func (c Command) Drive(ctx context.Context, program func(*Session) (Job, error))
 	}
 	defer s.disconnect()
 	defer runtime.KeepAlive(ballast(s.env.Memory))
+	if c.Frugal && c.Flags.Memory > 0 {
+		defer debug.SetGCPercent(debug.SetGCPercent(20))
+	}
 	stopProfile, err := startProfile(c.Flags.CPUProfile, s.display.Warn)
 	if err != nil {
 		return Result{}, err
