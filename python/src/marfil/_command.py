@@ -7,6 +7,7 @@ import functools
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import warnings
 import weakref
@@ -55,6 +56,15 @@ def _flags(options: Mapping[str, object]) -> Iterator[str]:
             yield f"{flag}={value}"
 
 
+def _widen(pipe: IO[bytes]) -> None:
+    """Let each side of a pipe run for longer at a time, where the system allows it."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
+
+
 def _stop(process: subprocess.Popen[bytes], messages: IO[bytes]) -> None:
     process.terminate()
     for pipe in (process.stdin, process.stdout):
@@ -85,6 +95,7 @@ class Command:
         )
         self.stdin = cast(IO[bytes], self._process.stdin)
         self.stdout = cast(IO[bytes], self._process.stdout)
+        _widen(self.stdin or self.stdout)
         self._stop = weakref.finalize(self, _stop, self._process, self._messages)
 
     def finish(self) -> None:
