@@ -80,7 +80,7 @@ func runPage(t *testing.T, name string, commands []*block, bin string) {
 // where "go run" works and a page is free to make a folder called output.
 func scratchCheckout(t *testing.T) string {
 	root, dir := testenv.Root(t), t.TempDir()
-	for _, folder := range []string{"cmd", "examples", "testdata", "orc/testdata"} {
+	for _, folder := range []string{"cmd", "examples", "testdata", "orc/testdata", "avro/testdata"} {
 		check(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(root, folder))))
 	}
 	for _, file := range []string{"go.mod", "go.sum"} {

@@ -187,10 +187,8 @@ func (p *pass) copyItem(ctx context.Context, it *item, content []byte, before in
 	}
 	var summing sync.WaitGroup
 	var sumErr error
-	summing.Go(func() {
-		start, end := it.Range()
-		it.Checksum, sumErr = checksum(ctx, it.pinned(p.env.FS), file.Path, start, end-start)
-	})
+	start, end := it.Range()
+	summing.Go(func() { it.Checksum, sumErr = checksum(ctx, it.pinned(p.env.FS), file.Path, start, end-start) })
 	defer func() {
 		summing.Wait()
 		err = cmp.Or(err, sumErr)
