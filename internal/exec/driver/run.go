@@ -20,6 +20,7 @@ import (
 	"github.com/marfil/marfil/internal/exec/report"
 	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/internal/fs/commit"
+	"github.com/marfil/marfil/internal/fs/scratch"
 )
 
 // Job is a description of work. A marfil.Job converts to it.
@@ -87,6 +88,8 @@ func Run(ctx context.Context, job Job, options Options) (Result, error) {
 }
 
 func runHere(ctx context.Context, job Job, env *engine.Env, options Options) error {
+	// This comes first, since a run that was killed after its commit has this one refused.
+	scratch.Sweep(env.Scratch.Parent)
 	prepared, err := job.prepare(ctx, env)
 	if err != nil {
 		return err

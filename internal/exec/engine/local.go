@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/base/mem"
-	"github.com/marfil/marfil/internal/fs/scratch"
 )
 
 // Local is the Executor for this machine.
@@ -22,7 +21,6 @@ type Local struct {
 // Begin sets a quarter of the memory aside for what passes between stages: stored
 // results, which then continue on disk, and freed blocks.
 func (l *Local) Begin(_ context.Context, job *Job, env *Env, _ []string, kept string) (string, error) {
-	scratch.Sweep(env.Scratch.Parent)
 	aside, spare := env.Memory/4, min(env.Memory/16, 1<<30)
 	if kept == "" {
 		l.spool = newSpool(env.Scratch, aside-spare)
