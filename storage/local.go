@@ -31,7 +31,7 @@ func (local) Open(_ context.Context, path string) (io.ReadSeekCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := os.Open(name)
+	f, err := osfile.Open(name)
 	if err != nil {
 		return nil, err
 	}

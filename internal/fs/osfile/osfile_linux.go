@@ -13,6 +13,19 @@ const noPoll = unix.O_NONBLOCK
 
 const setLock, awaitLock = unix.F_OFD_SETLK, unix.F_OFD_SETLKW
 
+// Open is os.Open without the five system calls that try to make a file pollable,
+// which cost as much as reading a small one.
+func Open(name string) (*os.File, error) {
+	for {
+		fd, err := unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		if err == nil {
+			return os.NewFile(uintptr(fd), name), nil
+		} else if !errors.Is(err, unix.EINTR) {
+			return nil, &os.PathError{Op: "open", Path: name, Err: err}
+		}
+	}
+}
+
 // StartWriteBack begins to write a file's dirty pages without waiting for them.
 func StartWriteBack(f *os.File) {
 	// Only a hint: the fsync that follows reports any failure.

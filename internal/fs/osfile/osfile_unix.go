@@ -4,9 +4,9 @@ package osfile
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
+	"strconv"
 	"syscall"
 
 	"github.com/marfil/marfil/internal/fs/fsext"
@@ -87,5 +87,5 @@ func identity(_ string, stat fs.FileInfo) string {
 	if !ok {
 		return ""
 	}
-	return fmt.Sprintf("%x:%x", inode.Dev, inode.Ino)
+	return strconv.FormatUint(uint64(inode.Dev), 16) + ":" + strconv.FormatUint(inode.Ino, 16) //nolint:unconvert // Dev is signed on macOS.
 }

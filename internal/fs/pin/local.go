@@ -1,15 +1,18 @@
 package pin
 
 import (
+	"cmp"
 	"context"
 	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
+	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/fs/fsext"
 	"github.com/marfil/marfil/internal/fs/osfile"
 	"github.com/marfil/marfil/storage"
@@ -17,6 +20,8 @@ import (
 
 const (
 	markSeparator = "#mark="
+	noMark        = "none"
+	maxMarked     = 1000
 	// markedBytes is how much of each end of a file goes into its mark.
 	markedBytes = 2048
 	// appendLag is how long an append may take to change the size, once it has changed the time.
@@ -27,10 +32,7 @@ const (
 // with more bytes looks like one that was appended to, so its version gains a
 // checksum of both its ends. Any failure is left for the reader to meet.
 func Mark(ctx context.Context, fsys storage.FileSystem, info storage.Info) string {
-	if info.Version == "" || info.Size == 0 || !fsext.IsLocal(info.Path) {
-		return info.Version
-	}
-	if _, remote := fsys.(fsext.Qualifier); remote {
+	if !markable(fsys, info) {
 		return info.Version
 	}
 	file, err := fsys.Open(ctx, info.Path)
@@ -46,19 +48,36 @@ func Mark(ctx context.Context, fsys storage.FileSystem, info storage.Info) strin
 	return info.Version
 }
 
-// MarkAll replaces each file's version by its [Mark].
+func markable(fsys storage.FileSystem, info storage.Info) bool {
+	_, remote := fsys.(fsext.Qualifier)
+	_, ours := fsext.ParseVersion(info.Version)
+	return ours && !remote && info.Size > 0 && fsext.IsLocal(info.Path)
+}
+
+// MarkAll replaces each file's version by its [Mark]. That opens a file once more,
+// so of many, only the ones written last are marked, and the others may not grow.
 func MarkAll(ctx context.Context, fsys storage.FileSystem, files []storage.Info) error {
-	const workers = 8 // to hide a cold disk's latency
-	var marking sync.WaitGroup
-	for first := range min(workers, len(files)) {
-		marking.Go(func() {
-			for i := first; i < len(files) && ctx.Err() == nil; i += workers {
-				files[i].Version = Mark(ctx, fsys, files[i])
-			}
-		})
+	type aged struct {
+		*storage.Info
+		modified int64
 	}
-	marking.Wait()
-	return context.Cause(ctx)
+	var marked []aged
+	for i := range files {
+		if version, _ := fsext.ParseVersion(files[i].Version); markable(fsys, files[i]) {
+			marked = append(marked, aged{&files[i], version.Modified})
+		}
+	}
+	if len(marked) > maxMarked {
+		slices.SortStableFunc(marked, func(a, b aged) int { return cmp.Compare(b.modified, a.modified) })
+		for _, file := range marked[maxMarked:] {
+			file.Version += markSeparator + noMark
+		}
+	}
+	const workers = 8 // to hide a cold disk's latency
+	return parallel.Each(ctx, workers, min(len(marked), maxMarked), func(_, i int) error {
+		marked[i].Version = Mark(ctx, fsys, *marked[i].Info)
+		return nil
+	})
 }
 
 // markOf sums both ends of a file's first size bytes.
@@ -128,6 +147,8 @@ func (f *localFile) accept(stat fs.FileInfo) (err error) {
 	switch mark, err := markOf(f.file, f.listed.Size); {
 	case err != nil:
 		return err
+	case f.mark == noMark:
+		return errGrown
 	case mark != f.mark:
 		return errRewritten
 	}

@@ -21,6 +21,7 @@ var ErrChanged = errors.New("the file changed while it was being read")
 var (
 	errReplaced  = fmt.Errorf("%w: another file has taken its place", ErrChanged)
 	errRewritten = fmt.Errorf("%w: it was overwritten", ErrChanged)
+	errGrown     = fmt.Errorf("%w: it has grown, and is not among the %d files written last, which may", ErrChanged, maxMarked)
 	errShrunk    = fmt.Errorf("%w: it has become shorter", ErrChanged)
 )
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -128,4 +129,25 @@ func TestAnotherMakersVersions(t *testing.T) {
 	st.Must(t, file.Close())
 	_, err = pin.Open(t.Context(), numbered{storage.Default(), "2"}, path, "1")
 	st.WantError(t, err, pin.ErrChanged)
+}
+
+func TestOfManyFilesOnlyTheNewestMayGrow(t *testing.T) {
+	dir := t.TempDir()
+	for i := range 1001 {
+		st.Must(t, write(filepath.Join(dir, strconv.Itoa(i)), "old\n"))
+	}
+	oldest, newest := filepath.Join(dir, "5"), filepath.Join(dir, "999")
+	st.Must(t, os.Chtimes(oldest, time.Time{}, time.Unix(1e9, 0)))
+	files, err := storage.Default().List(t.Context(), dir)
+	st.Must(t, errors.Join(err, pin.MarkAll(t.Context(), storage.Default(), files)))
+	st.Must(t, errors.Join(write(oldest, "another\n"), extend(newest, "more\n")))
+	for _, info := range files {
+		file, err := pin.Open(t.Context(), storage.Default(), info.Path, info.Version)
+		if info.Path == oldest {
+			st.WantMessage(t, err, "it has grown")
+			continue
+		}
+		st.Must(t, err)
+		st.Must(t, file.Close())
+	}
 }
