@@ -209,7 +209,7 @@ func (c *convertCommand) merge(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	job := driver.Command{Name: "marfil", FS: c.app.FS, Stderr: c.app.Stderr, Flags: &c.running, Properties: properties, Discreet: true, Frugal: true}
+	job := driver.Command{Name: "marfil", FS: c.app.FS, Stderr: c.app.Stderr, Flags: &c.running, Properties: properties, Discreet: true}
 	result, err := job.Run(cmd.Context(), func(ctx context.Context, env *task.Env) (driver.Job, error) {
 		c.watchFlags(env)
 		return c.Job(ctx, env)

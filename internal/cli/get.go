@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/option"
 	"github.com/marfil/marfil/internal/conf/schemaflags"
@@ -83,14 +83,14 @@ format other than text, the whole record is printed.`,
 	return cmd
 }
 
-var negativeNumber = regexp.MustCompile(`^-[0-9.]`)
+var negativeNumber = lazy.Regexp(`^-[0-9.]`)
 
 // parseAroundNumbers parses the flags, and leaves a key such as -30 among the arguments.
 func parseAroundNumbers(cmd *cobra.Command, args []string) ([]string, error) {
 	const shield = "\x00" // no real argument can hold this
 	shielded := make([]string, len(args))
 	for i, arg := range args {
-		shielded[i] = negativeNumber.ReplaceAllString(arg, shield+"$0")
+		shielded[i] = negativeNumber().ReplaceAllString(arg, shield+"$0")
 	}
 	err := cmd.Flags().Parse(shielded)
 	args = cmd.Flags().Args()

@@ -110,7 +110,7 @@ func (c *migrateCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	a := c.app
-	report, err := c.Run(cmd.Context(), driver.Command{Name: "marfil", FS: a.FS, Stderr: a.Stderr, Flags: &c.running, Properties: properties, Discreet: true, Frugal: true})
+	report, err := c.Run(cmd.Context(), driver.Command{Name: "marfil", FS: a.FS, Stderr: a.Stderr, Flags: &c.running, Properties: properties, Discreet: true})
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,11 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/option"
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/fs/listing"
@@ -124,11 +124,11 @@ func ParsePartition(folder string) (PartitionValue, bool) {
 	return PartitionValue{Name: unescape(name), Text: unescape(text), Null: text == nullPartition}, ok && name != ""
 }
 
-var escapes = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+var escapes = lazy.Regexp(`%[[:xdigit:]]{2}`)
 
 // unescape leaves a percent sign that starts no escape as it is, as Hive does.
 func unescape(text string) string {
-	return escapes.ReplaceAllStringFunc(text, func(escape string) string {
+	return escapes().ReplaceAllStringFunc(text, func(escape string) string {
 		plain, _ := url.PathUnescape(escape)
 		return plain
 	})

@@ -3,14 +3,15 @@ package property
 import (
 	"os"
 	"os/user"
-	"regexp"
 	"strings"
+
+	"github.com/marfil/marfil/internal/base/lazy"
 )
 
 // maxExpansions is Hadoop's limit for one value.
 const maxExpansions = 20
 
-var variable = regexp.MustCompile(`\$\{[^}$ ]+\}`)
+var variable = lazy.Regexp(`\$\{[^}$ ]+\}`)
 
 // Expand replaces ${name} in a value as Hadoop's Configuration does: by a property,
 // by ${user.name} or ${user.home}, or by ${env.NAME}, which may end in -DEFAULT or
@@ -18,7 +19,7 @@ var variable = regexp.MustCompile(`\$\{[^}$ ]+\}`)
 func Expand(value string, properties map[string]string) string {
 	expanded := value
 	for range maxExpansions {
-		reference := variable.FindString(expanded)
+		reference := variable().FindString(expanded)
 		if reference == "" {
 			break
 		}

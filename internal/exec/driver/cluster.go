@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/gob"
 	"os"
-	"runtime"
 
 	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/yarn"
@@ -52,7 +51,7 @@ func (s *Session) serve(job Job) error {
 		return err
 	}
 	defer collectReleases(env)()
-	defer runtime.KeepAlive(ballast(env.Memory))
+	defer addBallast(env.Memory)()
 	prepared, err := job.prepare(ctx, env)
 	if err != nil {
 		return err

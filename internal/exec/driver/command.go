@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"runtime"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/jobflags"
@@ -36,11 +37,10 @@ type Command struct {
 	Properties map[string]string
 	// Arguments are what the function Arguments returns in a task.
 	Arguments []string
-	// Discreet shows only warnings, and a bar on a terminal.
+	// Discreet is for a job behind a command. It shows only warnings, and a bar on a
+	// terminal. Its memory is its formats' buffers, so under a budget the collector
+	// does not let their garbage double them.
 	Discreet bool
-	// Frugal is for a job whose memory is its formats' buffers. If it is given a
-	// budget, the collector does not let their garbage double them.
-	Frugal bool
 }
 
 type fsKey struct{}
@@ -100,8 +100,8 @@ func (c Command) Drive(ctx context.Context, program func(*Session) (Job, error))
 		s.replay(program)
 	}
 	defer s.disconnect()
-	defer runtime.KeepAlive(ballast(s.env.Memory))
-	if c.Frugal && c.Flags.Memory > 0 {
+	defer addBallast(s.env.Memory)()
+	if c.Discreet && c.Flags.Memory > 0 {
 		defer debug.SetGCPercent(debug.SetGCPercent(20))
 	}
 	stopProfile, err := startProfile(c.Flags.CPUProfile, s.display.Warn)
@@ -196,6 +196,14 @@ func (s *Session) run(job Job, env *engine.Env, options Options, display *progre
 	return result, err
 }
 
-// ballast returns a block that is never touched, so it takes no memory. It makes
+// addBallast keeps a block that is never touched, so it takes no memory. It makes
 // the collector, which would run for every 4 MB of input, run several times less often.
-func ballast(budget int64) []byte { return make([]byte, min(budget/16, 64<<20)) }
+// Making it costs a collection, so a tiny job ends without.
+func addBallast(budget int64) (drop func()) {
+	var block atomic.Pointer[[]byte]
+	timer := time.AfterFunc(20*time.Millisecond, func() { block.Store(new(make([]byte, min(budget/16, 64<<20)))) })
+	return func() {
+		timer.Stop()
+		block.Store(nil)
+	}
+}

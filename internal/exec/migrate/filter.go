@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/exec/migrate/manifest"
 )
@@ -36,11 +37,11 @@ func compileGlobs(flag string, globs []string) (compiled []*regexp.Regexp, _ err
 	return compiled, nil
 }
 
-var globToken = regexp.MustCompile(`(?s)\\.|\*\*/?|\[[!^]?[^\]]+\]|.`)
+var globToken = lazy.Regexp(`(?s)\\.|\*\*/?|\[[!^]?[^\]]+\]|.`)
 
 func translate(glob string) string {
 	open := 0
-	return globToken.ReplaceAllStringFunc(glob, func(token string) string {
+	return globToken().ReplaceAllStringFunc(glob, func(token string) string {
 		switch {
 		case token == "**/":
 			return "(.*/)?"

@@ -6,9 +6,9 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/option"
 	"github.com/marfil/marfil/internal/conf/schemaflags"
 	"github.com/marfil/marfil/internal/exec/migrate/manifest"
@@ -36,11 +36,11 @@ func fingerprint(values ...any) string {
 type settings struct{ values, layouts string }
 
 // machinery matches the properties that concern how a job runs, and how its output is compressed.
-var machinery = regexp.MustCompile(`^(mapreduce|mapred|yarn|fs|dfs|hadoop|ipc|marfil\.yarn)\.`)
+var machinery = lazy.Regexp(`^(mapreduce|mapred|yarn|fs|dfs|hadoop|ipc|marfil\.yarn)\.`)
 
 func (r *run) readSettings(ctx context.Context) settings {
 	values := maps.Collect(maps.All(r.properties))
-	maps.DeleteFunc(values, func(name, _ string) bool { return machinery.MatchString(name) })
+	maps.DeleteFunc(values, func(name, _ string) bool { return machinery().MatchString(name) })
 	for _, o := range slices.Concat(format.LimitOptions, []*option.Option{hive.DDL, hive.Metastore, format.IgnoreTableLog}) {
 		delete(values, o.Property)
 	}
@@ -61,7 +61,7 @@ func (r *run) readSettings(ctx context.Context) settings {
 }
 
 // statistics matches the properties of a table that change as it is used.
-var statistics = regexp.MustCompile(`(?i)^(transient_|last_modified|num(Files|Rows|Partitions)|(total|rawData)Size$|COLUMN_STATS|STATS_GENERATED|comment$|spark\.sql\.statistics|impala\.|DO_NOT_UPDATE)`)
+var statistics = lazy.Regexp(`(?i)^(transient_|last_modified|num(Files|Rows|Partitions)|(total|rawData)Size$|COLUMN_STATS|STATS_GENERATED|comment$|spark\.sql\.statistics|impala\.|DO_NOT_UPDATE)`)
 
 // definition returns what of a Hive table, which may be nil, decides how its files are read.
 func definition(t *catalog.Table) any {
@@ -70,7 +70,7 @@ func definition(t *catalog.Table) any {
 	}
 	properties := map[string]string{}
 	for name, value := range t.Properties {
-		if !statistics.MatchString(name) {
+		if !statistics().MatchString(name) {
 			properties[name] = value
 		}
 	}

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/exec/migrate/manifest"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/hive"
@@ -169,7 +169,7 @@ func (s *scanner) enterHidden(ctx context.Context) error {
 }
 
 // paperwork matches the names of files that lie beside data, but hold no records.
-var paperwork = regexp.MustCompile(`(?i)^(readme|licen[sc]e|notice)(\.txt)?$|\.(md|rst|html?|pdf|png|jpe?g|sql|hql|ddl|avsc|proto|thrift|schema|xml|ya?ml|properties|jar|class|java|py|pig|sh)$`)
+var paperwork = lazy.Regexp(`(?i)^(readme|licen[sc]e|notice)(\.txt)?$|\.(md|rst|html?|pdf|png|jpe?g|sql|hql|ddl|avsc|proto|thrift|schema|xml|ya?ml|properties|jar|class|java|py|pig|sh)$`)
 
 // sort puts each file into its folder, or says why it has none.
 func (s *scanner) sort(ctx context.Context, files []format.File) error {
@@ -247,7 +247,7 @@ func (s *scanner) judge(file *source, match hive.Match) {
 		file.passOver("it has no bytes")
 	case match.Err != nil:
 		file.fail(match.Err)
-	case match.Table == nil && paperwork.MatchString(storage.Base(file.Path)):
+	case match.Table == nil && paperwork().MatchString(storage.Base(file.Path)):
 		file.passOver("by its name, it holds no records")
 	}
 }
@@ -312,9 +312,9 @@ func (s *scanner) placeHive(file *source, match hive.Match, known map[*catalog.T
 	file.join(known[t], partition)
 }
 
-var escaped = regexp.MustCompile(`[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^]`)
+var escaped = lazy.Regexp(`[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^]`)
 
 // escape spells a name or a value for a folder, as Hive does.
 func escape(text string) string {
-	return escaped.ReplaceAllStringFunc(text, func(c string) string { return fmt.Sprintf("%%%02X", c[0]) })
+	return escaped().ReplaceAllStringFunc(text, func(c string) string { return fmt.Sprintf("%%%02X", c[0]) })
 }

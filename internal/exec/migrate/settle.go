@@ -52,7 +52,7 @@ func (r *run) settle(ctx context.Context, results []result) error {
 		return err
 	}
 	for _, name := range leftovers(files, r.state.Outputs) {
-		if !listing.IsHidden(string(name)) && !ours.MatchString(path.Base(string(name))) {
+		if !listing.IsHidden(string(name)) && !ours().MatchString(path.Base(string(name))) {
 			r.env.Warnf("%s is no part of the migration, and is left as it is", r.store.at(name))
 		}
 	}

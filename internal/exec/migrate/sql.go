@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/exec/migrate/manifest"
 	"github.com/marfil/marfil/internal/exec/migrate/opinion"
 	"github.com/marfil/marfil/internal/format"
@@ -54,11 +54,11 @@ func (r *run) outputsByTable() map[manifest.Path][]*manifest.Output {
 	return outputs
 }
 
-var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
+var notInNames = lazy.Regexp(`[^a-z0-9]+`)
 
 // freeName makes a name that Hive accepts of a folder's path.
 func freeName(path string, taken map[string]bool) string {
-	stem := cmp.Or(strings.Trim(notInNames.ReplaceAllString(strings.ToLower(path), "_"), "_"), "files")
+	stem := cmp.Or(strings.Trim(notInNames().ReplaceAllString(strings.ToLower(path), "_"), "_"), "files")
 	name := stem
 	for n := 2; taken["default."+name]; n++ {
 		name = fmt.Sprint(stem, "_", n)

@@ -10,10 +10,10 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/exec/migrate/manifest"
 	"github.com/marfil/marfil/internal/format"
@@ -34,7 +34,7 @@ const (
 
 // ours matches the names of outputs, and of those that are being written. One that
 // is in no manifest or receipt is what a dead run left, or has been replaced.
-var ours = regexp.MustCompile(`^(part-[0-9a-f]{20}\.parquet|_part-\w{26}\.tmp)$`)
+var ours = lazy.Regexp(`^(part-[0-9a-f]{20}\.parquet|_part-\w{26}\.tmp)$`)
 
 // store is the output folder.
 type store struct {
@@ -216,7 +216,7 @@ func (s store) move(ctx context.Context, fsys storage.FileSystem, from, to strin
 // sweep removes those of our files that are not among the outputs, and the folders that they leave empty.
 func (s store) sweep(ctx context.Context, files map[manifest.Path]storage.Info, outputs []*manifest.Output) error {
 	left := leftovers(files, outputs)
-	left = slices.DeleteFunc(left, func(name manifest.Path) bool { return !ours.MatchString(path.Base(string(name))) })
+	left = slices.DeleteFunc(left, func(name manifest.Path) bool { return !ours().MatchString(path.Base(string(name))) })
 	if err := parallel.Each(ctx, listing.Concurrency, len(left), func(_, i int) error {
 		return storage.Remove(ctx, s.fsys, s.at(left[i]))
 	}); err != nil {

@@ -6,8 +6,9 @@ import (
 	"html/template"
 	"io"
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/marfil/marfil/internal/base/lazy"
 )
 
 //go:embed page.html
@@ -28,11 +29,11 @@ func (r *Report) Write(w io.Writer, name string) error {
 	return page.Execute(w, newPage(r))
 }
 
-var jsonStart = regexp.MustCompile(`^\{\n "job": ".*",\n "started": ".*",\n "seconds": .*,\n "workers": \d+,\n "memory_budget": `)
+var jsonStart = lazy.Regexp(`^\{\n "job": ".*",\n "started": ".*",\n "seconds": .*,\n "workers": \d+,\n "memory_budget": `)
 
 // Recognise tells whether a file starts as one that Write wrote.
 func Recognise(file io.Reader) bool {
 	start, _ := io.ReadAll(io.LimitReader(file, 1<<10)) // What cannot be read is not recognised.
 	page, _, _ := strings.Cut(pageSource, "{{")
-	return strings.HasPrefix(string(start), page) && strings.Contains(string(start), ": marfil report</title>") || jsonStart.Match(start)
+	return strings.HasPrefix(string(start), page) && strings.Contains(string(start), ": marfil report</title>") || jsonStart().Match(start)
 }

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/jobflags"
 	"github.com/marfil/marfil/internal/conf/property"
@@ -58,14 +58,14 @@ func (b *builder) build(ctx context.Context, env *task.Env) (driver.Job, error) 
 	}
 	for name := range b.conf.All() {
 		// The user's own are meant for the commands' environment, and so have an effect.
-		if !hadoopProperty.MatchString(name) {
+		if !hadoopProperty().MatchString(name) {
 			b.conf.Lookup(name)
 		}
 	}
 	return driver.Job(job), nil
 }
 
-var hadoopProperty = regexp.MustCompile(`^(mapreduce|mapred|stream|yarn|hadoop|dfs|fs|io|marfil)\.`)
+var hadoopProperty = lazy.Regexp(`^(mapreduce|mapred|stream|yarn|hadoop|dfs|fs|io|marfil)\.`)
 
 // parseCommandLine reads Streaming's options and the job flags. See parseOptions for expand.
 func parseCommandLine(args []string, expand func(string) string) (*options, *jobflags.Flags, error) {

@@ -3,10 +3,10 @@ package streaming
 import (
 	"context"
 	"errors"
-	"regexp"
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/input"
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/output"
 	"github.com/marfil/marfil/task"
@@ -96,9 +96,9 @@ func (b *builder) output() task.Output {
 // oldPartNames names parts as Hadoop's older API, which Streaming uses, does.
 type oldPartNames struct{ task.Output }
 
-var taskKind = regexp.MustCompile(`-[mr](-\d+)$`)
+var taskKind = lazy.Regexp(`-[mr](-\d+)$`)
 
 func (o oldPartNames) NewWriter(ctx context.Context, env *task.Env, part task.Part) (task.RecordWriter, error) {
-	part.Name = taskKind.ReplaceAllString(part.Name, "$1")
+	part.Name = taskKind().ReplaceAllString(part.Name, "$1")
 	return o.Output.NewWriter(ctx, env, part)
 }

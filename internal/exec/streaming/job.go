@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"regexp"
 	"strings"
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/input"
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/jobflags"
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/task"
@@ -54,10 +54,10 @@ func (b *builder) separator(name string) string {
 	return separator
 }
 
-var hadoopPackage = regexp.MustCompile(`^org\.apache\.hadoop\.(mapred|mapreduce)\.([a-z]+\.)*`)
+var hadoopPackage = lazy.Regexp(`^org\.apache\.hadoop\.(mapred|mapreduce)\.([a-z]+\.)*`)
 
 // simpleName takes the package off one of Hadoop's own classes.
-func simpleName(class string) string { return hadoopPackage.ReplaceAllString(class, "") }
+func simpleName(class string) string { return hadoopPackage().ReplaceAllString(class, "") }
 
 // choose looks up the class given for a setting, which is "" if there is none.
 func choose[T any](b *builder, setting, class string, choices map[string]T) T {

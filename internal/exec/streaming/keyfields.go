@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/marfil/marfil/internal/base/lazy"
 )
 
 // A keySpec is one -k option: a span of a key, and how to compare it. Fields
@@ -24,7 +25,7 @@ type keyFields struct {
 	specs     []keySpec
 }
 
-var keySpecSyntax = regexp.MustCompile(`^([1-9]\d{0,8})(?:\.([1-9]\d{0,8}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`)
+var keySpecSyntax = lazy.Regexp(`^([1-9]\d{0,8})(?:\.([1-9]\d{0,8}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`)
 
 // parseKeySpecs reads options in the manner of sort(1), such as "-k2,2nr -k1".
 func parseKeySpecs(options string) ([]keySpec, error) {
@@ -38,7 +39,7 @@ func parseKeySpecs(options string) ([]keySpec, error) {
 			word += words[i]
 		}
 		position, isKey := strings.CutPrefix(word, "-k")
-		match := keySpecSyntax.FindStringSubmatch(position)
+		match := keySpecSyntax().FindStringSubmatch(position)
 		switch {
 		case word == "-n" || word == "-r" || word == "-nr":
 			whole.setOrder(word)

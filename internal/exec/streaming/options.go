@@ -5,12 +5,12 @@ package streaming
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/property"
 )
 
@@ -189,7 +189,7 @@ func splitPaths(list string) []string {
 // quotation.
 func splitCommand(command string) []string {
 	var args []string
-	for _, match := range commandWord.FindAllStringSubmatch(command, -1) {
+	for _, match := range commandWord().FindAllStringSubmatch(command, -1) {
 		if arg := match[1] + match[2] + match[3]; arg != "" {
 			args = append(args, arg)
 		}
@@ -197,4 +197,4 @@ func splitCommand(command string) []string {
 	return args
 }
 
-var commandWord = regexp.MustCompile(`"([^"]*)"?|'([^']*)'?|([^ "']+)`)
+var commandWord = lazy.Regexp(`"([^"]*)"?|'([^']*)'?|([^ "']+)`)

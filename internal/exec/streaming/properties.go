@@ -7,13 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/marfil/marfil"
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/property"
 	"github.com/marfil/marfil/internal/exec/yarn"
 	"github.com/marfil/marfil/internal/fs/fsext"
@@ -60,7 +60,7 @@ var renamed = map[string]string{
 	"mapred.tip.id":                        "mapreduce.task.id",
 }
 
-var notInVariableNames = regexp.MustCompile(`[^0-9A-Za-z]`)
+var notInVariableNames = lazy.Regexp(`[^0-9A-Za-z]`)
 
 // withOldNames returns properties under their old names too.
 func withOldNames(properties map[string]string) map[string]string {
@@ -119,7 +119,7 @@ func (e *environment) ofTask(t *marfil.Task, mapping bool) []string {
 	properties = withOldNames(properties)
 	env := os.Environ()
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		env = append(env, notInVariableNames.ReplaceAllString(name, "_")+"="+property.Expand(properties[name], properties))
+		env = append(env, notInVariableNames().ReplaceAllString(name, "_")+"="+property.Expand(properties[name], properties))
 	}
 	for _, setting := range e.user {
 		env = append(env, property.Expand(setting, properties))

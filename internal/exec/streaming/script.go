@@ -7,9 +7,9 @@ import (
 	"iter"
 	"os"
 	"os/exec"
-	"regexp"
 
 	"github.com/marfil/marfil"
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/exec/yarn"
 	"github.com/marfil/marfil/internal/format/lines"
 )
@@ -28,7 +28,7 @@ type script struct {
 	reporterPrefix                  string
 }
 
-var javaClass = regexp.MustCompile(`^([a-z]\w*\.){2,}[A-Z][\w$]*$`)
+var javaClass = lazy.Regexp(`^([a-z]\w*\.){2,}[A-Z][\w$]*$`)
 
 // script returns nil for no command, and for the Java class that changes nothing.
 func (b *builder) script(role, command, identity string) *script {
@@ -60,7 +60,7 @@ func (b *builder) script(role, command, identity string) *script {
 	}
 	s.process.path, err = b.files.find(s.process.args[0])
 	switch {
-	case err != nil && javaClass.MatchString(command):
+	case err != nil && javaClass().MatchString(command):
 		b.note(fmt.Errorf("-%s %s is not supported: it is a Java class", role, command))
 	case b.files.travels && errors.Is(err, exec.ErrNotFound): // the nodes may have it
 	case err != nil:

@@ -12,9 +12,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/marfil/marfil/internal/base/lazy"
 )
 
 // The shim is shipped as source and compiled against the user's own Hadoop.
@@ -129,7 +130,7 @@ func BuildShim(ctx context.Context) ([]byte, error) {
 
 const compiler = "com.sun.tools.javac.Main"
 
-var javaHome = regexp.MustCompile(`(?m)^\s*java\.home = (.*?)\r?$`)
+var javaHome = lazy.Regexp(`(?m)^\s*java\.home = (.*?)\r?$`)
 
 // compile runs the compiler of the Java that the hadoop command runs on.
 func compile(ctx context.Context, hadoop string, args []string) ([]byte, error) {
@@ -147,7 +148,7 @@ func compile(ctx context.Context, hadoop string, args []string) ([]byte, error) 
 	// Java 8 does not know that option, and keeps its compiler beside its runtime.
 	// Only the JVM can say where that is, as Hadoop's own scripts may choose it.
 	settings, _ := run(withClientOptions("-XshowSettings:properties"), "-version")
-	if home := javaHome.FindSubmatch(settings); home != nil {
+	if home := javaHome().FindSubmatch(settings); home != nil {
 		tools := filepath.Join(string(home[1]), "..", "lib", "tools.jar")
 		env = append(env, "HADOOP_CLASSPATH="+strings.TrimSuffix(tools+":"+os.Getenv("HADOOP_CLASSPATH"), ":"))
 	}

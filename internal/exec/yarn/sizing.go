@@ -2,9 +2,9 @@ package yarn
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/bytesize"
 	"github.com/marfil/marfil/internal/conf/exit"
 )
@@ -67,12 +67,12 @@ func (w wishes) size() (container, error) {
 	return c, nil
 }
 
-var heapOption = regexp.MustCompile(`.*-Xmx(\d+[kKmMgGtT]?)`) // the last one counts
+var heapOption = lazy.Regexp(`.*-Xmx(\d+[kKmMgGtT]?)`) // the last one counts
 
 // heapOf returns the heap in MiB that Java options ask for, or 0.
 func heapOf(options string) int64 {
 	var size bytesize.Size
-	if match := heapOption.FindStringSubmatch(options); match == nil || size.Set(match[1]) != nil {
+	if match := heapOption().FindStringSubmatch(options); match == nil || size.Set(match[1]) != nil {
 		return 0
 	}
 	return int64(size) >> 20
@@ -80,7 +80,7 @@ func heapOf(options string) int64 {
 
 // heapSizes are the options that size the heap or a part of it. A site's are meant
 // for Java tasks, and one that passes our heap keeps the JVM from starting.
-var heapSizes = regexp.MustCompile(`(^|\s)(-Xm[snx]|-XX:(Initial|Min|Max|SoftMax)HeapSize=|-XX:(Max)?NewSize=|-XX:OldSize=)\S+`)
+var heapSizes = lazy.Regexp(`(^|\s)(-Xm[snx]|-XX:(Initial|Min|Max|SoftMax)HeapSize=|-XX:(Max)?NewSize=|-XX:OldSize=)\S+`)
 
 // lightJVM suits a JVM that only passes bytes on. It gets the quick compiler and the
 // serial collector, unless later options choose others.
@@ -93,6 +93,6 @@ func (c container) properties(kind, javaOptions string) map[string]string {
 		"mapreduce." + kind + ".memory.mb":  strconv.FormatInt(c.Total, 10),
 		"mapreduce." + kind + ".cpu.vcores": strconv.Itoa(c.Cores),
 		"mapreduce." + kind + ".java.opts": fmt.Sprintf("%s -XX:CompressedClassSpaceSize=96m -XX:ReservedCodeCacheSize=64m %s -Xms%dm -Xmx%[3]dm",
-			lightJVM, heapSizes.ReplaceAllString(javaOptions, ""), c.Heap),
+			lightJVM, heapSizes().ReplaceAllString(javaOptions, ""), c.Heap),
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/exec/engine"
 	"github.com/marfil/marfil/internal/exec/yarn/link"
 )
@@ -200,11 +200,11 @@ func (r *jobRun) diagnose(ctx context.Context, latest *string) {
 	}
 }
 
-var goFailure = regexp.MustCompile(`(?s)<marfil>(.*?)</marfil>`)
+var goFailure = lazy.Regexp(`(?s)<marfil>(.*?)</marfil>`)
 
 // causeIn returns Go's own words if an attempt's diagnostics hold them.
 func causeIn(diagnostics string) string {
-	if match := goFailure.FindStringSubmatch(diagnostics); match != nil {
+	if match := goFailure().FindStringSubmatch(diagnostics); match != nil {
 		diagnostics = match[1]
 	}
 	diagnostics, _, _ = strings.Cut(diagnostics, "Dump of the process-tree")

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/classes"
 	"github.com/marfil/marfil/internal/types/column"
@@ -22,7 +22,7 @@ import (
 	"github.com/marfil/marfil/task"
 )
 
-var jobPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(part|.+-[mr])-\d{5,}(\.|$)|^\d{6}_\d+`) })
+var jobPart = lazy.Regexp(`^(part|.+-[mr])-\d{5,}(\.|$)|^\d{6}_\d+`)
 
 // isJobText reports a name that Hadoop or Hive gives to text, which they never quote.
 func isJobText(file string) bool {

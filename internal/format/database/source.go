@@ -5,10 +5,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/marfil/marfil/internal/base/lazy"
 )
 
 // Source is a table or a query to read.
@@ -57,11 +58,11 @@ type view struct {
 	cancel  context.CancelFunc
 }
 
-var snapshotName = regexp.MustCompile(`^[0-9A-F-]+$`)
+var snapshotName = lazy.Regexp(`^[0-9A-F-]+$`)
 
 // begin opens a view that ends with ctx. It joins the snapshot, if one is named.
 func (s *Source) begin(ctx context.Context, snapshot string) (*view, error) {
-	if snapshot != "" && !snapshotName.MatchString(snapshot) {
+	if snapshot != "" && !snapshotName().MatchString(snapshot) {
 		return nil, fmt.Errorf("%q is not the name of a snapshot", snapshot)
 	}
 	conn, err := s.connect(ctx, readOnly)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -159,7 +160,7 @@ func (s *Source) storageClasses(ctx context.Context, q querier, names []string) 
 	return held, q.QueryRowContext(ctx, "SELECT "+strings.Join(tests, ", ")+from, s.Args...).Scan(targets...)
 }
 
-var declaredDecimal = regexp.MustCompile(`^(?:DECIMAL|NUMERIC)(?:_TEXT)?\s*(?:\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?$`)
+var declaredDecimal = lazy.Regexp(`^(?:DECIMAL|NUMERIC)(?:_TEXT)?\s*(?:\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?$`)
 
 // sqliteType picks a type that holds all of a column's values, and the
 // declared one where it does.
@@ -167,7 +168,7 @@ func sqliteType(declared string, held int64) *shape.Type {
 	const integers = holdsIntegers | holdsNonBooleans | holdsLongIntegers
 	only := func(classes int64) bool { return held&^classes == 0 }
 	has := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(declared) }
-	size := declaredDecimal.FindStringSubmatch(declared)
+	size := declaredDecimal().FindStringSubmatch(declared)
 	switch {
 	case held&holdsBlobs != 0, held == 0 && has("BLOB"):
 		return shape.Of(shape.Bytes)

@@ -3,11 +3,12 @@ package era
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/marfil/marfil/internal/base/lazy"
 )
 
 // javaZones are the short names of java.util.TimeZone.
@@ -22,8 +23,8 @@ var javaZones = map[string]string{
 }
 
 var (
-	fixedZone = regexp.MustCompile(`^(?i:GMT|UTC|UT)?([+-])(1\d|0?\d)(?::?([0-5]\d))?$`)
-	nameWord  = regexp.MustCompile(`[a-z]+`)
+	fixedZone = lazy.Regexp(`^(?i:GMT|UTC|UT)?([+-])(1\d|0?\d)(?::?([0-5]\d))?$`)
+	nameWord  = lazy.Regexp(`[a-z]+`)
 	zones     sync.Map
 )
 
@@ -41,7 +42,7 @@ func LoadZone(name string) (*time.Location, error) {
 }
 
 func findZone(name string) *time.Location {
-	if parts := fixedZone.FindStringSubmatch(name); parts != nil {
+	if parts := fixedZone().FindStringSubmatch(name); parts != nil {
 		hours, _ := strconv.Atoi(parts[1] + parts[2])
 		minutes, _ := strconv.Atoi(parts[1] + cmp.Or(parts[3], "0"))
 		return time.FixedZone(name, 3600*hours+60*minutes)
@@ -50,7 +51,7 @@ func findZone(name string) *time.Location {
 		return nil
 	}
 	upper := strings.ToUpper(name)
-	titled := nameWord.ReplaceAllStringFunc(strings.ToLower(strings.ReplaceAll(name, " ", "_")), func(word string) string {
+	titled := nameWord().ReplaceAllStringFunc(strings.ToLower(strings.ReplaceAll(name, " ", "_")), func(word string) string {
 		if word == "us" || word == "utc" || word == "gmt" {
 			return strings.ToUpper(word)
 		}

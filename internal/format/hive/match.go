@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/hive/catalog"
 	"github.com/marfil/marfil/storage"
@@ -122,7 +122,7 @@ func (p *place) String() string {
 	return fmt.Sprintf("the partition %s of %s", partitionName(p.table, p.partition), p.table.FullName())
 }
 
-var transactionFolder = regexp.MustCompile(`^(base_\d{7,}|(delete_)?delta_\d{7,}_\d{7,})(_\w+)?$`)
+var transactionFolder = lazy.Regexp(`^(base_\d{7,}|(delete_)?delta_\d{7,}_\d{7,})(_\w+)?$`)
 
 // within matches a folder that lies below that of a table, or of one of its partitions.
 func (m *matcher) within(t *catalog.Table, partition int, below []string, path string, assumed bool) Match {
@@ -131,7 +131,7 @@ func (m *matcher) within(t *catalog.Table, partition int, below []string, path s
 		found.Err = refusal(t)
 		return found
 	}
-	if slices.ContainsFunc(below, transactionFolder.MatchString) {
+	if slices.ContainsFunc(below, transactionFolder().MatchString) {
 		found.Err = fmt.Errorf("it lies in a folder of a transactional (ACID) table, so the files of %s do not tell which rows count", t.FullName())
 		return found
 	}

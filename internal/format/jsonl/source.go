@@ -5,9 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"sync"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/classes"
@@ -69,7 +69,7 @@ func (s *source) warnOfMember(name []byte) {
 }
 
 // stringOrNonNumber matches a string, or what Python writes for a float that JSON has no number for.
-var stringOrNonNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`) })
+var stringOrNonNumber = lazy.Regexp(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
 
 // tolerant passes over blank lines, and puts a bare NaN or Infinity in quotes.
 func tolerant(parse lines.Parser) lines.Parser {

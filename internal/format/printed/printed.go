@@ -34,7 +34,7 @@ func newText(_ context.Context, env *task.Env, schema *format.Schema) (format.Si
 		coder.BytesAsText = bytesAsText
 		return func(dst, data []byte) ([]byte, error) {
 			out, err := coder.AppendText(dst, data)
-			if !errors.Is(err, datum.ErrUnknownClass) {
+			if err == nil || !errors.Is(err, datum.ErrUnknownClass) {
 				return out, err
 			}
 			if !warned {

@@ -98,7 +98,11 @@ func (p *Piece) encodeAll(ctx context.Context, batches chan<- *encoded) {
 		e := buffers.Get().(*encoded)
 		var chunk Chunk
 		err := parallel.Guard(func() (err error) { e.data, chunk, err = p.Encode(e.data[:0]); return err })
-		if e.kept, e.err = chunk.Kept, err; err == io.EOF || !send(ctx, batches, e) || err != nil {
+		if err == io.EOF {
+			buffers.Put(e)
+			return
+		}
+		if e.kept, e.err = chunk.Kept, err; !send(ctx, batches, e) || err != nil {
 			return
 		}
 	}

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/types/jsonscan"
 	"github.com/marfil/marfil/internal/types/shape"
 )
@@ -54,7 +54,7 @@ func (c *Coder) validJSON(text []byte) []byte {
 	return bytes.TrimSpace(text)
 }
 
-var escapes = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f])|\\.`)
+var escapes = lazy.Regexp(`(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f])|\\.`)
 
 // hasLoneSurrogate finds an escape that package json would silently replace.
 func hasLoneSurrogate(text []byte) bool {
@@ -62,7 +62,7 @@ func hasLoneSurrogate(text []byte) bool {
 		return false
 	}
 	for {
-		match := escapes.FindSubmatchIndex(text)
+		match := escapes().FindSubmatchIndex(text)
 		if match == nil || match[2] >= 0 {
 			return match != nil
 		}

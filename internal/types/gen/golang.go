@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -234,7 +235,7 @@ var goImports = []struct {
 }
 
 // goProse matches comments and literals, where a package's name is not a use of it.
-var goProse = regexp.MustCompile("//.*|`[^`]*`|" + `"(\\.|[^"\\])*"`)
+var goProse = lazy.Regexp("//.*|`[^`]*`|" + `"(\\.|[^"\\])*"`)
 
 func (g *goFile) source(pkg string) ([]byte, error) {
 	for _, helper := range goHelpers {
@@ -242,7 +243,7 @@ func (g *goFile) source(pkg string) ([]byte, error) {
 			g.printf("%s\n", helper.source)
 		}
 	}
-	code, imports := goProse.ReplaceAllString(g.body.String(), ""), ""
+	code, imports := goProse().ReplaceAllString(g.body.String(), ""), ""
 	for _, i := range goImports {
 		if !i.use.MatchString(code) {
 			continue

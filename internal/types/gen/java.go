@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -149,14 +150,14 @@ func (j *javaClass) fields(t *shape.Type) (fields []javaField) {
 	return fields
 }
 
-var nonEmptyLine = regexp.MustCompile(`(?m)^.`)
+var nonEmptyLine = lazy.Regexp(`(?m)^.`)
 
 func (j *javaClass) declaration(name, members string) string {
 	implements := "WritableComparable<" + name + ">"
 	if j.unordered {
 		implements = "Writable"
 	}
-	return "class " + name + " implements " + implements + " {\n" + nonEmptyLine.ReplaceAllString(members, "  $0") + "}\n"
+	return "class " + name + " implements " + implements + " {\n" + nonEmptyLine().ReplaceAllString(members, "  $0") + "}\n"
 }
 
 func (j *javaClass) members(name string, fields []javaField) string {
@@ -206,12 +207,12 @@ func usedHelpers(code string) (text string) {
 }
 
 // javaWord matches a name that does not follow a dot.
-var javaWord = regexp.MustCompile(`\.?[\pL\pN_$]+`)
+var javaWord = lazy.Regexp(`\.?[\pL\pN_$]+`)
 
 // resolveLibrary finds the imports that code needs. It spells out a library
 // class whose name one of the generated classes has taken.
 func resolveLibrary(code string, topLevel scope) (resolved string, imports []string) {
-	resolved = javaWord.ReplaceAllStringFunc(code, func(word string) string {
+	resolved = javaWord().ReplaceAllStringFunc(code, func(word string) string {
 		switch pkg := javaLibrary[word]; {
 		case pkg != "" && topLevel[word]:
 			return pkg + "." + word

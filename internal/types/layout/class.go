@@ -3,11 +3,12 @@ package layout
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/marfil/marfil/internal/base/lazy"
 )
 
 const (
@@ -33,13 +34,13 @@ var scalarClasses = map[Kind]string{
 }
 
 var (
-	javaName      = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*(\.[\pL_$][\pL\pN_$]*)*$`)
-	goQualifier   = regexp.MustCompile(`[^\[\], *(){};]*\.|·\d+`)
-	notIdentifier = regexp.MustCompile(`[^\pL\pN_]+`)
+	javaName      = lazy.Regexp(`^[\pL_$][\pL\pN_$]*(\.[\pL_$][\pL\pN_$]*)*$`)
+	goQualifier   = lazy.Regexp(`[^\[\], *(){};]*\.|·\d+`)
+	notIdentifier = lazy.Regexp(`[^\pL\pN_]+`)
 )
 
 // IsJavaName reports whether name has the form of a Java class's full name.
-func IsJavaName(name string) bool { return javaName.MatchString(name) }
+func IsJavaName(name string) bool { return javaName().MatchString(name) }
 
 func classOf(n *Node) (string, error) {
 	if n.Methods.JavaClass {
@@ -61,7 +62,7 @@ func classOf(n *Node) (string, error) {
 // identifier turns a Go type's name, which may have type arguments, into a Java
 // one. Its capital keeps it apart from Java's keywords.
 func identifier(name string) string {
-	name = notIdentifier.ReplaceAllString(goQualifier.ReplaceAllString(name, ""), "_")
+	name = notIdentifier().ReplaceAllString(goQualifier().ReplaceAllString(name, ""), "_")
 	first, size := utf8.DecodeRuneInString(name)
 	return string(unicode.ToUpper(first)) + strings.TrimSuffix(name[size:], "_")
 }

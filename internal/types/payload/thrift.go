@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/types/shape"
 	"github.com/marfil/marfil/storage"
 )
@@ -115,7 +115,7 @@ func (d *idl) structLayout(fields []thriftField) (string, error) {
 }
 
 // thriftToken matches blanks and comments, and then one token.
-var thriftToken = regexp.MustCompile(`\A(?:\s|(?:#|//).*|/\*(?s:.*?)\*/)*("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[-+]?[\w.]+(?:[-+]\d+)?|(?s:.)|\z)`)
+var thriftToken = lazy.Regexp(`\A(?:\s|(?:#|//).*|/\*(?s:.*?)\*/)*("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[-+]?[\w.]+(?:[-+]\d+)?|(?s:.)|\z)`)
 
 // thriftParser keeps the first error, and after it yields only the end.
 type thriftParser struct {
@@ -142,7 +142,7 @@ func (d *idl) include(file string) error {
 
 func (p *thriftParser) next() (token string) {
 	if token, p.token = p.token, ""; p.err == nil {
-		match := thriftToken.FindStringSubmatch(p.text[p.after:])
+		match := thriftToken().FindStringSubmatch(p.text[p.after:])
 		p.token, p.after = match[1], p.after+len(match[0])
 	}
 	return token
@@ -171,10 +171,10 @@ func (p *thriftParser) expect(token string) {
 	}
 }
 
-var thriftName = regexp.MustCompile(`\A[A-Za-z_][\w.]*\z`)
+var thriftName = lazy.Regexp(`\A[A-Za-z_][\w.]*\z`)
 
 func (p *thriftParser) name() string {
-	if !thriftName.MatchString(p.token) {
+	if !thriftName().MatchString(p.token) {
 		p.fail("a name")
 	}
 	return p.next()
@@ -299,7 +299,7 @@ func (p *thriftParser) structure() {
 	p.expect("{")
 	for implied := int64(-1); p.token != "" && p.token != "}"; {
 		f := thriftField{number: implied}
-		if thriftName.MatchString(p.token) {
+		if thriftName().MatchString(p.token) {
 			implied--
 		} else {
 			f.number = p.number()

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/types/shape"
 )
 
@@ -60,8 +60,8 @@ func (d Dialect) literal(text string) string {
 }
 
 var (
-	notInNames = regexp.MustCompile(`\W`)
-	wildcards  = regexp.MustCompile(`[*?\[]`)
+	notInNames = lazy.Regexp(`\W`)
+	wildcards  = lazy.Regexp(`[*?\[]`)
 )
 
 // Queries returns a query for each table, with the answers in its comments. Hive's
@@ -81,7 +81,7 @@ func (d Dialect) Queries(tables []Table) string {
 			if d == DuckDB {
 				number = cmp.Or(f.duckDB, number)
 			}
-			alias := fmt.Sprintf("%s_%.40s_%d", f.name, notInNames.ReplaceAllString(strings.Join(f.names, "_"), "_"), i+1)
+			alias := fmt.Sprintf("%s_%.40s_%d", f.name, notInNames().ReplaceAllString(strings.Join(f.names, "_"), "_"), i+1)
 			fmt.Fprintf(&sql, "  , coalesce(sum(CASE WHEN %s IS NOT NULL THEN %s END), 0) AS %s -- expect %s\n",
 				name, strings.ReplaceAll(number, "%[1]s", name), alias, t.answer(f))
 		}
@@ -96,7 +96,7 @@ func (d Dialect) origin(t Table) string {
 	}
 	var patterns []string
 	for _, depth := range t.Depths {
-		patterns = append(patterns, d.literal(wildcards.ReplaceAllString(t.Location, "[$0]")+strings.Repeat("/*=*", depth)+"/part-*.parquet"))
+		patterns = append(patterns, d.literal(wildcards().ReplaceAllString(t.Location, "[$0]")+strings.Repeat("/*=*", depth)+"/part-*.parquet"))
 	}
 	return "read_parquet([" + strings.Join(patterns, ", ") + "], hive_partitioning = false, union_by_name = true)"
 }

@@ -3,12 +3,13 @@ package ddl
 import (
 	"bytes"
 	"iter"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/marfil/marfil/internal/base/lazy"
 )
 
 // decode returns a file's text, in whichever encoding an editor or a shell saved it.
@@ -23,14 +24,14 @@ func decode(file []byte) string {
 }
 
 var (
-	border = regexp.MustCompile(`^\+-[-+]*\+$`)
-	prompt = regexp.MustCompile(`^(\d+: jdbc:\S*>|(hive|spark-sql)( \(\w+\))?>|(\. )+\.?>|beeline>)`)
+	border = lazy.Regexp(`^\+-[-+]*\+$`)
+	prompt = lazy.Regexp(`^(\d+: jdbc:\S*>|(hive|spark-sql)( \(\w+\))?>|(\. )+\.?>|beeline>)`)
 	// quotedRow is a line of columns in beeline's csv2 format.
-	quotedRow = regexp.MustCompile("^\"  [`'].*[,)] ?\"$")
+	quotedRow = lazy.Regexp("^\"  [`'].*[,)] ?\"$")
 	// chatter is what Hive's shells print around their results.
-	chatter = regexp.MustCompile(`^(OK$|createtab_stmt$|Time taken: |(\d[\d,]*|No) rows? (selected|affected)|(INFO|WARN|DEBUG) +:|SLF4J: |WARNING: ` +
+	chatter = lazy.Regexp(`^(OK$|createtab_stmt$|Time taken: |(\d[\d,]*|No) rows? (selected|affected)|(INFO|WARN|DEBUG) +:|SLF4J: |WARNING: ` +
 		`|Connect(ing|ed) to|Closing: |Driver: |Transaction isolation: |Beeline version |Logging initialized |Hive Session ID )`)
-	lineOfCreate = regexp.MustCompile(`(?i)^create\s+(\w+\s+){0,3}(table|view|database|schema)\s`)
+	lineOfCreate = lazy.Regexp(`(?i)^create\s+(\w+\s+){0,3}(table|view|database|schema)\s`)
 )
 
 // clean takes away what beeline and Hive's shell add to statements, and keeps the
@@ -40,17 +41,17 @@ func clean(text string) string {
 	for i, line := range lines {
 		line = strings.TrimSpace(line)
 		switch {
-		case border.MatchString(line):
+		case border().MatchString(line):
 			lines[i], boxed = ";", true
 		case boxed && (strings.HasPrefix(line, "|") || strings.HasSuffix(line, " |")):
 			// Spark's whole statement is one cell, so only its ends have bars.
 			lines[i] = strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|")
-		case quotedRow.MatchString(line):
+		case quotedRow().MatchString(line):
 			lines[i] = strings.ReplaceAll(line[1:len(line)-1], `""`, `"`)
-		case chatter.MatchString(line):
+		case chatter().MatchString(line):
 			lines[i] = ";"
-		case prompt.MatchString(line):
-			lines[i] = prompt.ReplaceAllString(line, "")
+		case prompt().MatchString(line):
+			lines[i] = prompt().ReplaceAllString(line, "")
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -104,7 +105,7 @@ func stringLength(text string) int {
 			i++
 		case text[i] == text[0]:
 			return i + 1
-		case text[i] == '\n' && lineOfCreate.MatchString(strings.TrimLeft(text[i+1:min(i+80, len(text))], " \t")):
+		case text[i] == '\n' && lineOfCreate().MatchString(strings.TrimLeft(text[i+1:min(i+80, len(text))], " \t")):
 			return i
 		}
 	}
@@ -113,5 +114,5 @@ func stringLength(text string) int {
 
 func (s *scanner) atStatement() bool {
 	rest := s.rest()
-	return s.peek("create") && lineOfCreate.MatchString(rest[:min(80, len(rest))]) || s.peek("alter table") || s.peek("drop table") || s.peek("show create")
+	return s.peek("create") && lineOfCreate().MatchString(rest[:min(80, len(rest))]) || s.peek("alter table") || s.peek("drop table") || s.peek("show create")
 }

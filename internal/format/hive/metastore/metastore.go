@@ -10,10 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/format"
 	"github.com/marfil/marfil/internal/format/database"
 	"github.com/marfil/marfil/internal/format/hive/catalog"
@@ -62,14 +62,14 @@ type reader struct {
 // storage is a row of SDS, which each table and partition has.
 type storage struct{ location, inputFormat, serDe, serDeID, columnsID string }
 
-var identifier = regexp.MustCompile(`\b[A-Z][A-Z0-9_]+\b`)
+var identifier = lazy.Regexp(`\b[A-Z][A-Z0-9_]+\b`)
 
 // each runs a query, whose words in upper case are names, and gives NULL as empty.
 func (r *reader) each(query string, row func([]string)) {
 	if r.err != nil {
 		return
 	}
-	rows, err := r.tx.QueryContext(r.ctx, identifier.ReplaceAllString(query, r.quote+"${0}"+r.quote))
+	rows, err := r.tx.QueryContext(r.ctx, identifier().ReplaceAllString(query, r.quote+"${0}"+r.quote))
 	if err != nil {
 		r.err = fmt.Errorf("it does not have the tables of a Hive metastore, or they may not be read: %w", err)
 		return

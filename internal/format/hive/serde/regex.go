@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/format/hive/catalog"
 	"github.com/marfil/marfil/internal/types/column"
 )
@@ -60,12 +61,12 @@ func (d *Decoder) putGroups(line []byte, groups []int, out []*column.Vector) {
 }
 
 // leadingExclusion is the look-ahead by which tables of logs leave out comments.
-var leadingExclusion = regexp.MustCompile(`^\^?\(\?!([^()\\\[]*)\)`)
+var leadingExclusion = lazy.Regexp(`^\^?\(\?!([^()\\\[]*)\)`)
 
 // compileJava compiles a pattern of java.util.regex to match whole lines, but for
 // those that excluded, if it is set, matches.
 func compileJava(flags, source string) (pattern, excluded *regexp.Regexp, err error) {
-	if found := leadingExclusion.FindStringSubmatch(source); found != nil {
+	if found := leadingExclusion().FindStringSubmatch(source); found != nil {
 		if excluded, err = regexp.Compile(flags + `\A(?:` + found[1] + `)`); err != nil {
 			return nil, nil, err
 		}
@@ -88,12 +89,12 @@ var javaClasses = map[string]string{
 	`\p{Blank}`: `[:blank:]`, `\p{Cntrl}`: `[:cntrl:]`, `\p{XDigit}`: `[:xdigit:]`, `\p{Space}`: `[:space:]`,
 }
 
-var javaToken = regexp.MustCompile(`(?s)\\Q.*?(?:\\E|$)|\\[pP]\{\w+\}|\\u[[:xdigit:]]{4}|\\0[0-3]?[0-7]{1,2}|\\.|\[\^?\]?|&&|.`)
+var javaToken = lazy.Regexp(`(?s)\\Q.*?(?:\\E|$)|\\[pP]\{\w+\}|\\u[[:xdigit:]]{4}|\\0[0-3]?[0-7]{1,2}|\\.|\[\^?\]?|&&|.`)
 
 func translateJava(source string) (string, error) {
 	var out strings.Builder
 	inClass := false
-	for _, token := range javaToken.FindAllString(source, -1) {
+	for _, token := range javaToken().FindAllString(source, -1) {
 		switch class, ok := javaClasses[token]; {
 		case ok && inClass:
 			token = class

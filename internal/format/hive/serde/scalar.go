@@ -5,10 +5,10 @@ import (
 	"encoding/base64"
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/marfil/marfil/internal/base/lazy"
 	"github.com/marfil/marfil/internal/format/era"
 	"github.com/marfil/marfil/internal/format/hive/catalog"
 	"github.com/marfil/marfil/internal/types/column"
@@ -160,12 +160,12 @@ func (d *Decoder) parseOddInteger(t *catalog.Type, cell []byte, v *column.Vector
 	return true
 }
 
-var javaFloat = regexp.MustCompile(`^(?:([-+]?(?:NaN|Infinity))|([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][-+]?\d+))[fFdD]?)$`)
+var javaFloat = lazy.Regexp(`^(?:([-+]?(?:NaN|Infinity))|([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][-+]?\d+))[fFdD]?)$`)
 
 func (d *Decoder) parseFloat(cell []byte, size int, v *column.Vector) bool {
 	f, ok := scalar.ParseFloat(cell, size)
 	if !ok {
-		parts := javaFloat.FindSubmatch(trim(cell))
+		parts := javaFloat().FindSubmatch(trim(cell))
 		if parts == nil {
 			return false
 		}
