@@ -22,6 +22,7 @@ func Map[K1, V1, K2, V2 any](src task.Source[K1, V1], mapper func(key K1, value 
 	return mapping[K1, V1, K2, V2]{step: step, run: eachRecord(step, mapper)}.of(unshuffled(src, "Map"))
 }
 
+//go:noinline
 func eachRecord[K1, V1, K2, V2 any](step engine.Step, mapper func(K1, V1, *Emitter[K2, V2]) error) func(*engine.Task, produce[K1, V1], func(K2, V2)) error {
 	return func(t *engine.Task, upstream produce[K1, V1], emit func(K2, V2)) error {
 		out := newEmitter(t, emit)
@@ -45,6 +46,7 @@ func mapEach[K1, V1, K2, V2 any](src *Dataset[K1, V1], step engine.Step, convert
 	return mapping[K1, V1, K2, V2]{step: step, run: converting(convert)}.of(src)
 }
 
+//go:noinline
 func converting[K1, V1, K2, V2 any](convert func(K1, V1) (K2, V2)) func(*engine.Task, produce[K1, V1], func(K2, V2)) error {
 	return func(t *engine.Task, upstream produce[K1, V1], emit func(K2, V2)) error {
 		return upstream(t, func(key K1, value V1) {

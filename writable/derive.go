@@ -131,6 +131,8 @@ func (c *compiled) addKeyFunctions(d *Descriptor) {
 }
 
 // specialiseKeys gives ints and longs functions that make no further call.
+//
+//go:noinline
 func (d *Descriptor) specialiseKeys() {
 	size := map[Native]int{NativeInt: 4, NativeLong: 8}[d.Native]
 	if size == 0 {

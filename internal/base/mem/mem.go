@@ -20,6 +20,7 @@ func MakeHuge[T any](n int) []T {
 	all := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), n*SizeOf[T]())
 	if head := int(-uintptr(unsafe.Pointer(unsafe.SliceData(s))) % hugePage); len(all)-head >= hugePage {
 		adviseHugePages(all[head:][:(len(all)-head)&^(hugePage-1)])
+		clear(s) // A page that is read first faults twice.
 	}
 	return s
 }

@@ -16,37 +16,35 @@ type Collector[K, V any] struct {
 	Sink Sink
 }
 
-// counted wraps add so that it keeps the named counters.
-func counted(t *Task, records, bytes string, add Sink) Sink {
-	recordCount, byteCount := t.counter(records), new(int64)
-	if bytes != "" {
-		byteCount = t.counter(bytes)
-	}
+// mapOutput wraps add so that it counts what a map emits, and shows a report its keys.
+//
+//go:noinline
+func (t *Task) mapOutput(add Sink) Sink {
+	records, bytes, heavy := t.counter(MapOutputRecords), t.counter(MapOutputBytes), t.heavy
 	return func(key, value []byte) error {
-		*recordCount++
-		*byteCount += int64(len(key) + len(value))
+		*records++
+		*bytes += int64(len(key) + len(value))
+		if heavy != nil && heavy.due() {
+			heavy.add(key)
+		}
 		return add(key, value)
 	}
 }
 
 // Collect passes each record straight to the shuffle.
 func Collect[K, V any](t *Task, types Types[K, V], to *shuffle.Writer) Collector[K, V] {
-	records, bytes := t.counter(MapOutputRecords), t.counter(MapOutputBytes)
-	add := func(key, value []byte) error {
-		*records++
-		*bytes += int64(len(key) + len(value))
-		return to.Add(key, value)
-	}
-	if t.heavy != nil {
-		return Collector[K, V]{Emit: sampled(t, types, Serialise(t, types, add))}
-	}
+	add := t.mapOutput(to.Add)
 	return Collector[K, V]{Emit: Serialise(t, types, add), Sink: add}
 }
 
 // CollectCombined sorts records in a buffer of their own, and passes on what
 // combine emits for each group.
 func CollectCombined[K, V any](t *Task, types Types[K, V], to *shuffle.Writer, combine func(g *Groups[K, V], emit func(K, V)) error) Collector[K, V] {
-	emit := Serialise(t, types, counted(t, CombineOutputRecords, "", to.Add))
+	combined := t.counter(CombineOutputRecords)
+	emit := Serialise(t, types, func(key, value []byte) error {
+		*combined++
+		return to.Add(key, value)
+	})
 	front := to.NewCombiner(func(sorted *shuffle.Reader) error {
 		// The combiner interrupts the mapper, whose record it has nothing to do with.
 		locate, mayWriteNamed := t.locate, t.mayWriteNamed
@@ -62,5 +60,5 @@ func CollectCombined[K, V any](t *Task, types Types[K, V], to *shuffle.Writer, c
 		*t.counter(CombineInputRecords) += records
 		return cmp.Or(t.failure(), err, sorted.Err())
 	})
-	return Collector[K, V]{Emit: sampled(t, types, Serialise(t, types, counted(t, MapOutputRecords, MapOutputBytes, front.Add))), Flush: front.Flush}
+	return Collector[K, V]{Emit: Serialise(t, types, t.mapOutput(front.Add)), Flush: front.Flush}
 }

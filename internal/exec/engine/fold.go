@@ -11,59 +11,52 @@ import (
 )
 
 // folder folds a worker's records in a table.
-type folder[W shuffle.Width, K, V any] struct {
+type folder[K, V any] struct {
 	*Task
-	table *shuffle.Table[W, V]
-	// textKeys go into the table as they are, and get their length on the way out.
-	textKeys bool
-	keys     encoder[K]
-	values   *copier[V]
-	// valueSize is the serialised size of every value, or -1 if they differ.
-	valueSize      int
-	flat           bool // values hold no pointers
-	records, bytes int64
+	types Types[K, V]
+	add   func(K, V)
+	table interface {
+		Charge(bytes int) error
+		Flush() error
+	}
+	// added returns how many records the table has been given, and their keys' serialised size.
+	added func() (records, keyBytes int64)
+	// valueBytes is the size of the values, unless all have the same.
+	valueBytes int64
 }
 
 // CollectFolded folds the values of equal keys before they reach a sink.
 func CollectFolded[K, V any](t *Task, types Types[K, V], memory *shuffle.Writer, to Sink, fold func(a, b V) V) Collector[K, V] {
-	if kind := reflect.TypeFor[K]().Kind(); kind == reflect.Struct || kind == reflect.Array {
-		f := newFolder[shuffle.Wide](t, types, memory, to, fold)
-		return Collector[K, V]{Emit: sampled(t, types, f.owning(f.emitter())), Flush: f.flush}
+	f := &folder[K, V]{Task: t, types: types}
+	switch kind, pass := reflect.TypeFor[K]().Kind(), f.passOn(to); {
+	case kind == reflect.Struct || kind == reflect.Array:
+		useTable(f, shuffle.NewTable[shuffle.Wide](memory, fold, pass))
+	case types.Key.Native == writable.NativeInt || types.Key.Native == writable.NativeLong:
+		table, add := shuffle.NewNumberTable[K](memory, fold, pass, t.Fail)
+		f.table, f.add = table, add
+		f.added = func() (int64, int64) { return table.Records, table.Records * int64(mem.SizeOf[K]()) }
+	default:
+		table := shuffle.NewTable[shuffle.Narrow](memory, fold, pass)
+		if useTable(f, table); f.textKeys() {
+			f.add = shuffle.ShortTextAdder(table, f.add, t.Fail)
+		}
 	}
-	f := newFolder[shuffle.Narrow](t, types, memory, to, fold)
-	emit := f.emitter()
-	switch types.Key.Native {
-	case writable.NativeText:
-		emit = shuffle.ShortTextAdder(f.table, emit, t.Fail)
-	case writable.NativeInt, writable.NativeLong:
-		emit = shuffle.NumberAdder(f.table, emit, t.Fail)
+	emit, valueSize := f.add, fixedSize(types.Value)
+	if valueSize < 0 {
+		emit = f.owning()
 	}
-	return Collector[K, V]{Emit: sampled(t, types, f.owning(emit)), Flush: f.flush}
+	return Collector[K, V]{Emit: sampled(t, types, emit), Flush: func() error {
+		err := f.table.Flush()
+		records, keyBytes := f.added()
+		*f.counter(MapOutputRecords) += records
+		*f.counter(CombineInputRecords) += records
+		*f.counter(MapOutputBytes) += keyBytes + f.valueBytes + records*int64(max(valueSize, 0))
+		return err
+	}}
 }
 
-func newFolder[W shuffle.Width, K, V any](t *Task, types Types[K, V], memory *shuffle.Writer, to Sink, fold func(a, b V) V) *folder[W, K, V] {
-	f := &folder[W, K, V]{
-		Task: t, keys: newEncoder(types.Key), values: newCopier(types.Value),
-		valueSize: fixedSize(types.Value), flat: mem.PointerFree(reflect.TypeFor[V]()),
-		textKeys: types.Key.Native == writable.NativeText,
-	}
-	// A table outlives the input chunks that a string in a value would pin.
-	f.values.immutable = f.flat
-	f.table = shuffle.NewTable[W](memory, fold, f.passOn(types.Value, to))
-	return f
-}
-
-func (f *folder[W, K, V]) flush() error {
-	direct := f.table.Direct
-	if f.textKeys {
-		direct.Bytes += direct.Records // their lengths
-	}
-	records := f.records + direct.Records
-	*f.counter(MapOutputRecords) += records
-	*f.counter(CombineInputRecords) += records
-	*f.counter(MapOutputBytes) += f.bytes + direct.Bytes + records*int64(max(f.valueSize, 0))
-	return f.table.Flush()
-}
+// textKeys go into the table as they are, and get their length on the way out.
+func (f *folder[K, V]) textKeys() bool { return f.types.Key.Native == writable.NativeText }
 
 // fixedSize returns the one size that a type's values have, or -1.
 func fixedSize[T any](typ *writable.Type[T]) int {
@@ -73,58 +66,75 @@ func fixedSize[T any](typ *writable.Type[T]) int {
 	return -1
 }
 
-// emitter returns a closure, as a method value would copy each record once more.
-func (f *folder[W, K, V]) emitter() func(K, V) {
-	return func(k K, v V) {
+// useTable has a folder serialise its keys into a table.
+//
+//go:noinline
+func useTable[W shuffle.Width, K, V any](f *folder[K, V], table *shuffle.Table[W, V]) {
+	var held struct {
+		key            K
+		records, bytes int64
+	}
+	t, text, appendKey := f.Task, f.textKeys(), f.types.Key.Append
+	f.table, f.added = table, func() (int64, int64) {
+		// A short text's length takes one byte.
+		return held.records + table.Direct.Records, held.bytes + table.Direct.Bytes + table.Direct.Records
+	}
+	f.add = func(k K, v V) {
 		var err error
-		f.keys.value = k
-		keys := f.table.KeyBuffer()
+		held.key = k
+		keys := table.KeyBuffer()
 		keySize := -len(keys)
-		if f.textKeys {
-			text := mem.AsString(&f.keys.value)
+		if text {
 			var length [9]byte
-			keySize += len(writable.AppendVLong(length[:0], int64(len(text))))
-			keys = append(keys, text...)
-		} else if keys, err = f.keys.typ.Append(keys, &f.keys.value); err != nil {
-			f.Reject(fmt.Errorf("emitted key: %w", err))
+			keySize += len(writable.AppendVLong(length[:0], int64(len(mem.AsString(&held.key)))))
+			keys = append(keys, mem.AsString(&held.key)...)
+		} else if keys, err = appendKey(keys, &held.key); err != nil {
+			t.Reject(fmt.Errorf("emitted key: %w", err))
 		}
-		if f.Stopped() {
+		if t.Stopped() {
 			return
 		}
-		f.records++
-		f.bytes += int64(keySize + len(keys))
-		if err = f.table.Add(keys, v); err != nil {
-			f.Fail(err)
+		held.records++
+		held.bytes += int64(keySize + len(keys))
+		if err = table.Add(keys, v); err != nil {
+			t.Fail(err)
 		}
 	}
 }
 
-// owning gives add a copy of each value whose size is not fixed.
-func (f *folder[W, K, V]) owning(add func(K, V)) func(K, V) {
-	if f.valueSize >= 0 {
-		return add
-	}
+// owning gives the table a copy of each value.
+//
+//go:noinline
+func (f *folder[K, V]) owning() func(K, V) {
+	values, flat := newCopier(f.types.Value), mem.PointerFree(reflect.TypeFor[V]())
+	// A table outlives the input chunks that a string in a value would pin.
+	values.immutable = flat
+	// A fold may keep all that it is given, in a form larger than the serialised one.
+	owed := 0
 	return func(k K, v V) {
-		v, size := f.values.copy(f.Task, v)
+		v, size := values.copy(f.Task, v)
 		if f.Stopped() {
 			return
 		}
-		f.bytes += int64(size)
-		add(k, v)
-		// A fold may keep all that it is given, in a form larger than the serialised one.
-		if !f.flat {
-			if err := f.table.Charge(4*size + 32); err != nil {
+		if f.add(k, v); f.Stopped() {
+			return
+		}
+		f.valueBytes += int64(size)
+		if owed += 4*size + 32; owed >= 1<<10 && !flat {
+			if err := f.table.Charge(owed); err != nil {
 				f.Fail(err)
 			}
+			owed = 0
 		}
 	}
 }
 
-func (f *folder[W, K, V]) passOn(valueType *writable.Type[V], to Sink) func([]byte, V) error {
+//go:noinline
+func (f *folder[K, V]) passOn(to Sink) func([]byte, V) error {
 	var text []byte
-	values, passed := newEncoder(valueType), f.counter(CombineOutputRecords)
+	values, passed, textKeys := newEncoder(f.types.Value), f.counter(CombineOutputRecords), f.textKeys()
 	return func(key []byte, v V) error {
-		if f.textKeys {
+		if textKeys {
 			text = append(writable.AppendVLong(text[:0], int64(len(key))), key...)
 			key = text
 		}

@@ -52,10 +52,11 @@ func (t *Task) copyFile(env *task.Env, path string, to Sink) error {
 		return err
 	}
 	for err == nil {
-		var key, value []byte
-		if key, value, err = file.Borrow(); err == nil {
-			err = cmp.Or(to(key, value), t.failure())
-			t.run.env.Monitor.advance(int64(len(key) + len(value)))
+		var block []byte
+		if _, block, err = file.Borrow(); err == nil {
+			t.passBlock(block, to)
+			t.run.env.Monitor.advance(int64(len(block)))
+			err = t.failure()
 		}
 	}
 	if isEOF(err) {

@@ -4,17 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"hash/maphash"
-	"slices"
 	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/exec/shuffle"
+	"github.com/marfil/marfil/writable"
 )
 
 // mayHash reports a join of which nothing can see the order.
 func (r *stageRun) mayHash() bool {
 	s := r.Shuffle
-	return s.Join != nil && s.ReduceFolded != nil && s.Cutting != shuffle.Nowhere && s.Order.NewCompare == nil &&
+	return s.Join != nil && s.ReduceFolded != nil && s.Cutting != shuffle.Nowhere && s.Order.NewCompare == nil && s.Order.NewSameGroup == nil &&
 		len(r.job.Named) == 0 && r.env.Skipped == nil && r.env.Trial == nil
 }
 
@@ -34,24 +34,30 @@ func (r *stageRun) join(s *shuffle.Shuffle) error {
 	if totalLength(sides[leftSide]) < totalLength(sides[rightSide]) {
 		small = leftSide
 	}
-	writers := make([]*shuffle.Writer, r.workers())
-	if err := r.mapToShuffle(sides[small], s, writers, false); err != nil {
+	table := &joinTable{side: small, seed: maphash.MakeSeed()}
+	if r.MapKey.Native == writable.NotNative || r.MapKey.Native == writable.NativeDouble {
+		table.sortKey = r.Shuffle.Order.AppendSortKey
+	}
+	defer table.free()
+	writers, queue := make([]*shuffle.Writer, r.workers()), &feedQueue{run: r, splits: sides[small]}
+	err := queue.drain(func(t *Task) error {
+		return t.mapAll(queue, func() Mapper {
+			t.useWriter(s, writers)
+			return r.Map(t, t.mapOutput(table.newFiller(t.writer).add))
+		})
+	})
+	if err != nil {
 		return err
 	}
-	if held, spilled := s.Held(); spilled || held > min(r.env.Memory/6, maxJoinTable) {
-		if err := r.mapToShuffle(sides[1-small], s, writers, true); err != nil {
-			return err
-		}
-		return r.sorting(s, func() error { return r.reduce(s, 0, r.plan.Reducers) })
+	records, err := table.index(r.ctx, r.workers())
+	switch {
+	case err != nil:
+		return err
+	case table.full.Load():
+		return r.sortAndReduce(sides[1-small], s, writers)
 	}
-	return r.sorting(s, func() error {
-		table, err := r.newJoinTable(s, small)
-		if err != nil {
-			return err
-		}
-		defer table.free()
-		return r.probeAll(table, sides[1-small])
-	})
+	r.env.Counters.Add(ReduceInputRecords, int64(records))
+	return r.probeAll(table, sides[1-small], r.recordMemory()-s.Held())
 }
 
 // prober is one worker's batch of records to look up.
@@ -69,19 +75,21 @@ type prober struct {
 
 type probe struct {
 	hash                   uint64
-	slot, at               int
+	slot                   int
+	position               uint32
 	start, key, value, end int // in data; what lies before the key is its sort key
 }
 
 func (p *prober) add(key, value []byte) error {
-	q := probe{start: len(p.data)}
-	if p.sortKey != nil {
+	p.waiting = p.waiting[:len(p.waiting)+1]
+	q := &p.waiting[len(p.waiting)-1]
+	if q.start = len(p.data); p.sortKey != nil {
 		p.data = p.sortKey(p.data, key)
 	}
 	q.key = len(p.data)
-	p.data = append(append(p.data, key...), value[1:]...)
+	p.data = append(append(p.data, key...), value...)
 	q.value, q.end = q.key+len(key), len(p.data)
-	if p.waiting = append(p.waiting, q); len(p.waiting) < 8*probeStep && len(p.data) < 64<<10 {
+	if len(p.waiting) < cap(p.waiting) && len(p.data) < 64<<10 {
 		return nil
 	}
 	return p.flush()
@@ -94,31 +102,41 @@ func (p *prober) lookupOf(q *probe) []byte {
 	return p.data[q.key:q.value]
 }
 
+// flush is a pipeline: while one step of records is paired, the entries of the next
+// and the slots of the one after are on their way from memory.
 func (p *prober) flush() error {
 	defer func() { p.records, p.waiting, p.data = p.records+int64(len(p.waiting)), p.waiting[:0], p.data[:0] }()
+	step := func(at int) []probe {
+		return p.waiting[min(max(at, 0), len(p.waiting)):min(max(at+probeStep, 0), len(p.waiting))]
+	}
 	return p.guard(func() error {
-		for step := range slices.Chunk(p.waiting, probeStep) {
-			if p.fetch(step); !p.pairAll(step) {
-				break
-			}
+		for at, more := -2*probeStep, true; at < len(p.waiting) && more; at += probeStep {
+			p.fetchSlots(step(at + 2*probeStep))
+			p.fetchEntries(step(at + probeStep))
+			more = p.pairAll(step(at))
 		}
 		return nil
 	})
 }
 
-// fetch asks memory for the step's slots, and then for their entries.
-func (p *prober) fetch(step []probe) {
+func (p *prober) fetchSlots(step []probe) {
 	var addresses [probeStep]uintptr
 	for i := range step {
-		step[i].hash = maphash.Bytes(p.seed, p.lookupOf(&step[i]))
-		addresses[i] = mem.Address(&p.slots[p.home(step[i].hash)])
+		q := &step[i]
+		q.hash = maphash.Bytes(p.seed, p.lookupOf(q))
+		addresses[i] = mem.Address(&p.slots[p.home(q.hash)])
 	}
 	mem.Prefetch(addresses[:len(step)])
+}
+
+func (p *prober) fetchEntries(step []probe) {
+	var addresses [2 * probeStep]uintptr
 	n := 0
 	for i := range step {
 		q := &step[i]
-		if q.slot, q.at = p.candidate(q.hash, p.home(q.hash)); q.at >= 0 {
-			addresses[n], n = mem.Address(&p.entries[q.at+8]), n+1
+		if q.slot, q.position = p.candidate(q.hash, p.home(q.hash)); q.position != 0 {
+			address := mem.Address(&p.entry(q.position)[0])
+			addresses[n], addresses[n+1], n = address, address+28, n+2 // A short one may straddle two lines.
 		}
 	}
 	mem.Prefetch(addresses[:n])
@@ -127,30 +145,26 @@ func (p *prober) fetch(step []probe) {
 func (p *prober) pairAll(step []probe) bool {
 	for i := range step {
 		q := &step[i]
-		key, own, values := p.data[q.key:q.value], p.data[q.value:q.end], p.match(q)
-		if values == nil && p.keepOwn && !p.emit(key, own, nil) {
+		for q.position != 0 && !bytes.Equal(p.entry(q.position).lookup(), p.lookupOf(q)) {
+			q.slot, q.position = p.candidate(q.hash, p.after(q.slot))
+		}
+		key, own := p.data[q.key:q.value], p.data[q.value+1:q.end]
+		if q.position == 0 && p.keepOwn && !p.emit(key, own, nil) {
 			return false
 		}
-		for len(values) > 0 {
-			var value []byte
-			if value, values = cutField(values); !p.emit(key, own, value) {
+		for position := q.position; position != 0; {
+			e := p.entry(position)
+			link := atomic.LoadUint32(e.link())
+			if p.keepTable && link < matched {
+				atomic.StoreUint32(e.link(), link|matched)
+			}
+			if _, value := p.record(e); !p.emit(key, own, value[1:]) {
 				return false
 			}
+			position = link &^ matched
 		}
 	}
 	return true
-}
-
-func (p *prober) match(q *probe) []byte {
-	for slot, at := q.slot, q.at; at >= 0; slot, at = p.candidate(q.hash, p.home(uint64(slot+1))) {
-		if lookup, _, values, _ := p.entry(at); bytes.Equal(lookup, p.lookupOf(q)) {
-			if p.keepTable && atomic.LoadUint32(&p.marks[at/4]) == 0 {
-				atomic.StoreUint32(&p.marks[at/4], 1)
-			}
-			return values
-		}
-	}
-	return nil
 }
 
 func (p *prober) emit(key, own, held []byte) bool {
@@ -162,22 +176,19 @@ func (p *prober) emit(key, own, held []byte) bool {
 
 // unmatched passes on the table's records that found no partner.
 func (p *prober) unmatched() error {
-	for at := 0; at < len(p.entries); {
-		_, key, values, next := p.entry(at)
-		for p.marks[at/4] == 0 && len(values) > 0 {
-			var value []byte
-			if value, values = cutField(values); !p.emit(key, nil, value) {
-				return nil
-			}
-		}
-		at = next
+	for page, more := p.lastPage.Load(), true; page > 0 && more; page-- {
+		more = p.each(page, func(_ uint32, e joinEntry) bool {
+			key, value := p.record(e)
+			return *e.link() >= matched || p.emit(key, nil, value[1:])
+		})
 	}
 	return nil
 }
 
-// probeAll has each worker map the other side inside the stage's reduce.
-func (r *stageRun) probeAll(table *joinTable, splits []Split) error {
-	queue, tables := &feedQueue{run: r, splits: splits}, r.newFoldMemory()
+// probeAll has each worker map the other side inside the stage's reduce. Memory is
+// for folding what that emits.
+func (r *stageRun) probeAll(table *joinTable, splits []Split, memory int64) error {
+	queue, tables := &feedQueue{run: r, splits: splits}, r.newFoldMemory(memory)
 	r.env.Monitor.begin("map", totalLength(splits))
 	defer queue.abandon()
 	keep := [2]bool{leftSide: r.Shuffle.Join.KeepLeft, rightSide: r.Shuffle.Join.KeepRight}
@@ -188,8 +199,8 @@ func (r *stageRun) probeAll(table *joinTable, splits []Split) error {
 			return err
 		}
 		t.probe = func(pair pairSink, guard func(func() error) error) error {
-			p := &prober{joinTable: table, pair: pair, guard: guard, keepOwn: keep[1-table.side], keepTable: keep[table.side]}
-			err := t.mapAll(queue, func() Mapper { return r.Map(t, counted(t, MapOutputRecords, MapOutputBytes, p.add)) })
+			p := &prober{joinTable: table, pair: pair, guard: guard, keepOwn: keep[1-table.side], keepTable: keep[table.side], waiting: make([]probe, 0, 16*probeStep)}
+			err := t.mapAll(queue, func() Mapper { return r.Map(t, t.mapOutput(p.add)) })
 			if err == nil {
 				err = p.flush()
 			}

@@ -46,12 +46,18 @@ func sampled[K, V any](t *Task, types Types[K, V], emit func(K, V)) func(K, V) {
 	}
 	keys := newEncoder(types.Key)
 	return func(k K, v V) {
-		if h.until--; h.until == 0 {
+		if h.due() {
 			key, _ := keys.encode(k) // Emit reports the error.
 			h.add(key)
 		}
 		emit(k, v)
 	}
+}
+
+// due reports whether the next record's key is to be added.
+func (h *heavyKeys) due() bool {
+	h.until--
+	return h.until == 0
 }
 
 func (h *heavyKeys) add(key []byte) {

@@ -1,151 +1,265 @@
 package engine
 
 import (
-	"encoding/binary"
+	"bytes"
+	"cmp"
+	"context"
 	"hash/maphash"
 	"math/bits"
+	"sync"
 	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/exec/shuffle"
-	"github.com/marfil/marfil/writable"
 )
 
-// maxJoinTable keeps the positions of entries within 32 bits.
-const maxJoinTable = 2 << 30
+// A position is a page's number, from 1, above a quarter of an entry's offset in it.
+const (
+	joinOffsetBits = 19
+	maxJoinPages   = 1 << 12
+	// matched is the bit of a link that says that its entry has found a partner.
+	matched = 1 << 31
+)
 
-// joinTable holds one side of a join. An entry is a mark for a match (4 bytes),
-// the size of the rest (4), and as fields the key to look up, the key itself if
-// that is another, and the values. Entries start at multiples of 4.
+// joinTable holds one side of a join, in memory borrowed from the stage's shuffle.
+// An entry starts at a multiple of 4, with a link to another of the same key. Its
+// fields are the key to look up, the key itself if that is another, and the value.
 type joinTable struct {
 	side    byte
 	sortKey func(dst, key []byte) []byte // nil if equal keys have equal bytes
 	seed    maphash.Seed
-	// A slot holds the top half of a hash above a quarter of an entry's position, plus one.
-	slots   []uint64
-	entries []byte
-	marks   []uint32
-	blocks  [2][]byte
-	filled  atomic.Int64
+	mu      sync.Mutex
+	fillers []*joinFiller
+	// full means that the side does not fit, so all its records go to the shuffle.
+	full atomic.Bool
+
+	pages    [maxJoinPages][]byte // the filled part of each
+	lastPage atomic.Int32
+	// A slot holds the low half of a hash above a position.
+	slots     []uint64
+	slotBlock []byte
+	lender    *shuffle.Writer // of slotBlock
 }
 
-func (r *stageRun) newJoinTable(s *shuffle.Shuffle, side byte) (_ *joinTable, err error) {
-	t := &joinTable{side: side, seed: maphash.MakeSeed()}
-	if r.MapKey.Native == writable.NotNative || r.MapKey.Native == writable.NativeDouble {
-		t.sortKey = r.Shuffle.Order.AppendSortKey
+// joinFiller is one worker's part of a joinTable.
+type joinFiller struct {
+	*joinTable
+	writer  *shuffle.Writer
+	own     []int32  // the numbers of its pages
+	blocks  [][]byte // the same, as they were borrowed
+	page    []byte   // the last, which is being filled
+	lookup  []byte
+	records int
+}
+
+func (t *joinTable) newFiller(writer *shuffle.Writer) *joinFiller {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f := &joinFiller{joinTable: t, writer: writer}
+	t.fillers = append(t.fillers, f)
+	return f
+}
+
+func (f *joinFiller) add(key, value []byte) error {
+	if f.sortKey != nil {
+		f.lookup = f.sortKey(f.lookup[:0], key)
 	}
-	var records int64
-	for p := range r.plan.Reducers {
-		n, _ := s.Size(p)
-		records += n
-	}
-	// A record takes less here than in the shuffle, and untouched memory costs nothing.
-	held, _ := s.Held()
-	slots := 1 << bits.Len64(uint64(records+records/2))
-	for i, size := range []int{8 * slots, int(held) + 64} {
-		if t.blocks[i], err = mem.Alloc(size); err != nil {
-			t.free()
-			return nil, err
+	const overhead = 4 + 3*9 + 3 // the link, three lengths and padding
+	if size := overhead + len(f.lookup) + len(key) + len(value); size > cap(f.page)-len(f.page) {
+		if err := f.turnPage(size); err != nil {
+			return err
+		}
+		if f.page == nil {
+			return f.writer.Add(key, value)
 		}
 	}
-	t.slots, t.entries, t.marks = mem.Slice[uint64](t.blocks[0], slots), t.blocks[1], mem.Slice[uint32](t.blocks[1], len(t.blocks[1])/4)
-	clear(t.slots)
-	var slices []shuffle.Slice
-	for p := range r.plan.Reducers {
-		slices = append(slices, s.Slices(p, shuffle.BetweenGroups)...)
+	page := append(f.page, 0, 0, 0, 0)
+	if f.sortKey != nil {
+		page = appendField(page, f.lookup)
 	}
-	buffers := make([][]byte, r.workers())
-	err = parallel.Each(r.ctx, r.workers(), len(slices), func(worker, i int) (err error) {
-		buffers[worker], err = t.fill(buffers[worker][:0], slices[i].Open())
-		return err
-	})
+	page = appendField(appendField(page, key), value)
+	f.page = f.page[:(len(page)+3)&^3]
+	f.records++
+	return nil
+}
+
+// turnPage starts a page with room for size bytes, or none if the table is full.
+func (f *joinFiller) turnPage(size int) error {
+	f.closePage()
+	if f.full.Load() {
+		return f.surrender()
+	}
+	block, err := f.writer.Borrow(size)
 	if err != nil {
-		t.free()
-		return nil, err
+		return err
 	}
-	t.entries = t.entries[:t.filled.Load()]
-	r.env.Counters.Add(ReduceInputRecords, records)
-	return t, nil
+	if number := f.lastPage.Add(1); block != nil && number < maxJoinPages {
+		f.own, f.blocks, f.page = append(f.own, number), append(f.blocks, block), block[:0:len(block)]
+		return nil
+	}
+	f.writer.Return(block)
+	f.full.Store(true)
+	return f.surrender()
+}
+
+func (f *joinFiller) closePage() {
+	if f.page != nil {
+		f.pages[f.own[len(f.own)-1]], f.page = f.page, nil
+	}
+}
+
+// surrender moves the worker's records to the shuffle.
+func (f *joinFiller) surrender() (err error) {
+	for f.closePage(); len(f.own) > 0 && err == nil; f.own, f.blocks = f.own[1:], f.blocks[1:] {
+		f.each(f.own[0], func(_ uint32, e joinEntry) bool {
+			key, value := f.record(e)
+			err = f.writer.Add(key, value)
+			return err == nil
+		})
+		f.writer.Return(f.blocks[0])
+	}
+	return err
 }
 
 func (t *joinTable) free() {
-	for _, block := range t.blocks {
-		if block != nil {
-			mem.Free(block)
+	for _, f := range t.fillers {
+		for _, block := range f.blocks {
+			f.writer.Return(block)
 		}
+	}
+	if t.slotBlock != nil {
+		t.lender.Return(t.slotBlock)
 	}
 }
 
-// fill adds the groups of a slice, which it gathers in a buffer that it returns.
-func (t *joinTable) fill(entries []byte, sorted *shuffle.Reader) ([]byte, error) {
-	var sortKey []byte
-	for ahead := sorted.Next(); ahead; {
-		start := len(entries)
-		entries = append(entries, 0, 0, 0, 0, 0, 0, 0, 0)
-		if t.sortKey != nil {
-			sortKey = t.sortKey(sortKey[:0], sorted.Key())
-			entries = appendField(entries, sortKey)
-		}
-		entries = appendField(entries, sorted.Key())
-		for first := true; ahead && (first || !sorted.StartsGroup()); ahead, first = sorted.Next(), false {
-			entries = appendField(entries, sorted.Value()[1:])
-		}
-		binary.LittleEndian.PutUint32(entries[start+4:], uint32(len(entries)-start-8))
-		if entries = append(entries, 0, 0, 0)[:(len(entries)+3)&^3]; len(entries) >= 64<<10 || !ahead {
-			end := int(t.filled.Add(int64(len(entries))))
-			copy(t.entries[end-len(entries):end], entries)
-			t.index(end-len(entries), end)
-			entries = entries[:0]
-		}
-	}
-	return entries, sorted.Err()
+// joinEntry is the bytes from an entry to the end of its page.
+type joinEntry []byte
+
+func (e joinEntry) link() *uint32 { return &mem.Slice[uint32](e, 1)[0] }
+
+func (e joinEntry) lookup() []byte {
+	lookup, _ := cutField(e[4:])
+	return lookup
 }
 
-// entry returns the entry at a position, and the position of the next.
-func (t *joinTable) entry(at int) (lookup, key, values []byte, next int) {
-	end := at + 8 + int(binary.LittleEndian.Uint32(t.entries[at+4:]))
-	lookup, values = cutField(t.entries[at+8 : end])
-	if key = lookup; t.sortKey != nil {
-		key, values = cutField(values)
+func (t *joinTable) entry(position uint32) joinEntry {
+	return t.pages[position>>joinOffsetBits%maxJoinPages][position%(1<<joinOffsetBits)*4:]
+}
+
+func (t *joinTable) record(e joinEntry) (key, value []byte) {
+	key, rest := cutField(e[4:])
+	if t.sortKey != nil {
+		key, rest = cutField(rest)
 	}
-	return lookup, key, values, (end + 3) &^ 3
+	value, _ = cutField(rest)
+	return key, value
+}
+
+// each visits a page's entries until use returns false.
+func (t *joinTable) each(number int32, use func(position uint32, e joinEntry) bool) bool {
+	page := t.pages[number]
+	for at := 0; at < len(page); {
+		if !use(uint32(number)<<joinOffsetBits|uint32(at/4), page[at:]) {
+			return false
+		}
+		_, rest := cutField(page[at+4:])
+		if _, rest = cutField(rest); t.sortKey != nil {
+			_, rest = cutField(rest)
+		}
+		at = (len(page) - len(rest) + 3) &^ 3
+	}
+	return true
 }
 
 // probeStep is how many look-ups wait for memory together.
 const probeStep = 32
 
-func (t *joinTable) home(hash uint64) int { return int(hash) & (len(t.slots) - 1) }
-
-// index gives slots to a range of entries. Several workers may do so at once.
-func (t *joinTable) index(at, end int) {
-	var hashes [probeStep]uint64
-	var places [probeStep]int
-	var addresses [probeStep]uintptr
-	for at < end {
-		n := 0
-		for ; n < probeStep && at < end; n++ {
-			lookup, _, _, next := t.entry(at)
-			hashes[n], places[n], at = maphash.Bytes(t.seed, lookup), at, next
-			addresses[n] = mem.Address(&t.slots[t.home(hashes[n])])
+// index gives each key a slot, on all cores, unless the table turns out to be full.
+func (t *joinTable) index(ctx context.Context, workers int) (records int, err error) {
+	for _, f := range t.fillers {
+		f.closePage()
+		records, t.lender = records+f.records, f.writer
+	}
+	slots := 2*records - records/4 + 1
+	if t.lender == nil {
+		t.slots = make([]uint64, slots)
+		return 0, nil
+	}
+	if !t.full.Load() {
+		if t.slotBlock, err = t.lender.Borrow(8 * slots); t.slotBlock == nil {
+			t.full.Store(true)
 		}
+	}
+	if t.full.Load() {
+		return 0, cmp.Or(err, parallel.Each(ctx, workers, len(t.fillers), func(_, i int) error { return t.fillers[i].surrender() }))
+	}
+	t.slots = mem.Slice[uint64](t.slotBlock, slots)
+	clear(t.slots)
+	return records, parallel.Each(ctx, workers, int(t.lastPage.Load()), func(_, i int) error {
+		t.indexPage(int32(i + 1))
+		return nil
+	})
+}
+
+func (t *joinTable) indexPage(number int32) {
+	var hashes [probeStep]uint64
+	var positions [probeStep]uint32
+	var addresses [probeStep]uintptr
+	n := 0
+	flush := func() {
 		mem.Prefetch(addresses[:n])
 		for i, hash := range hashes[:n] {
-			slot := t.home(hash)
-			for atomic.LoadUint64(&t.slots[slot]) != 0 || !atomic.CompareAndSwapUint64(&t.slots[slot], 0, hash>>32<<32|uint64(places[i]/4+1)) {
-				slot = t.home(uint64(slot + 1))
-			}
+			t.insert(hash, positions[i])
+		}
+		n = 0
+	}
+	t.each(number, func(position uint32, e joinEntry) bool {
+		hashes[n], positions[n] = maphash.Bytes(t.seed, e.lookup()), position
+		addresses[n] = mem.Address(&t.slots[t.home(hashes[n])])
+		if n++; n == probeStep {
+			flush()
+		}
+		return true
+	})
+	flush()
+}
+
+// insert may be called by several workers at once.
+func (t *joinTable) insert(hash uint64, position uint32) {
+	e := t.entry(position)
+	for slot := t.home(hash); ; {
+		old := atomic.LoadUint64(&t.slots[slot])
+		if old != 0 && (old>>32 != hash<<32>>32 || !bytes.Equal(t.entry(uint32(old)).lookup(), e.lookup())) {
+			slot = t.after(slot)
+			continue
+		}
+		if *e.link() != uint32(old) {
+			*e.link() = uint32(old)
+		}
+		if atomic.CompareAndSwapUint64(&t.slots[slot], old, hash<<32|uint64(position)) {
+			return
 		}
 	}
 }
 
-// candidate returns the next slot from the given one that may hold a hash's key,
-// and its entry's position, or -1.
-func (t *joinTable) candidate(hash uint64, slot int) (_, at int) {
-	for ; t.slots[slot] != 0; slot = t.home(uint64(slot + 1)) {
-		if t.slots[slot]>>32 == hash>>32 {
-			return slot, 4 * int(uint32(t.slots[slot])-1)
-		}
+func (t *joinTable) home(hash uint64) int {
+	slot, _ := bits.Mul64(hash, uint64(len(t.slots)))
+	return int(slot)
+}
+
+func (t *joinTable) after(slot int) int {
+	if slot+1 == len(t.slots) {
+		return 0
 	}
-	return slot, -1
+	return slot + 1
+}
+
+// candidate returns the next slot from the given one that may hold a hash's key,
+// and its entry's position, or 0.
+func (t *joinTable) candidate(hash uint64, slot int) (_ int, position uint32) {
+	for t.slots[slot] != 0 && t.slots[slot]>>32 != hash<<32>>32 {
+		slot = t.after(slot)
+	}
+	return slot, uint32(t.slots[slot])
 }

@@ -58,13 +58,14 @@ func (r KeyRules[K]) Order(key *writable.Type[K], unranked bool) (order shuffle.
 	if order.NewSameGroup = r.NewSameGroup; r.SameGroup != nil {
 		order.NewSameGroup = onDecoded(key, r.SameGroup)
 	}
+	appendSortKey := shortSortKey(key.Descriptor)
 	switch {
-	case r.Compare != nil || key.AppendSortKey == nil:
+	case r.Compare != nil || appendSortKey == nil:
 		r.orderByComparing(&order, key, unranked)
 	case r.Descending:
 		order.AppendSortKey = func(dst, data []byte) []byte {
 			start := len(dst)
-			dst = key.AppendSortKey(dst, data)
+			dst = appendSortKey(dst, data)
 			for i := start; i < len(dst); i++ {
 				dst[i] = ^dst[i]
 			}
@@ -72,12 +73,18 @@ func (r KeyRules[K]) Order(key *writable.Type[K], unranked bool) (order shuffle.
 		}
 	case key.Native == writable.NativeText || key.GoType == reflect.TypeFor[string]():
 		order.Text = true
-	case key.Native == writable.NativeLong:
-		order.AppendSortKey = appendLongSortKey
 	default:
-		order.AppendSortKey = key.AppendSortKey
+		order.AppendSortKey = appendSortKey
 	}
 	return order
+}
+
+// shortSortKey is a type's AppendSortKey, or one that gives fewer bytes.
+func shortSortKey(d *writable.Descriptor) func(dst, data []byte) []byte {
+	if d.Native == writable.NativeLong {
+		return appendLongSortKey
+	}
+	return d.AppendSortKey
 }
 
 // appendLongSortKey appends a byte for a long's sign and size, and then only the
@@ -122,6 +129,8 @@ func (r KeyRules[K]) orderByComparing(order *shuffle.Order, key *writable.Type[K
 }
 
 // Partitioner returns a Shuffle.NewPartitioner.
+//
+//go:noinline
 func (r KeyRules[K]) Partitioner(key *writable.Type[K]) func(reducers int) func([]byte) int {
 	if r.TotalOrder {
 		return nil

@@ -28,25 +28,29 @@ func (r *stageRun) mapToParts() error {
 }
 
 // mapToShuffle gives each worker one mapper for all of its splits. Writers, if
-// given, keeps the workers' writers from one call to the last.
-func (r *stageRun) mapToShuffle(splits []Split, s *shuffle.Shuffle, writers []*shuffle.Writer, last bool) error {
+// given, are those that workers have already.
+func (r *stageRun) mapToShuffle(splits []Split, s *shuffle.Shuffle, writers []*shuffle.Writer) error {
 	if writers == nil {
 		writers = make([]*shuffle.Writer, r.workers())
 	}
 	queue := &feedQueue{run: r, splits: splits}
 	return queue.drain(func(t *Task) error {
 		err := t.mapAll(queue, func() Mapper {
-			if writers[t.worker] == nil {
-				writers[t.worker] = s.NewWriter(t.worker)
-			}
-			t.writer, t.heavy = writers[t.worker], r.env.Monitor.newHeavyKeys(r.MapKey)
+			t.useWriter(s, writers)
 			return r.Shuffle.Map(t, t.writer)
 		})
-		if err == nil && last && writers[t.worker] != nil {
+		if err == nil && writers[t.worker] != nil {
 			writers[t.worker].Done()
 		}
 		return err
 	})
+}
+
+func (t *Task) useWriter(s *shuffle.Shuffle, writers []*shuffle.Writer) {
+	if writers[t.worker] == nil {
+		writers[t.worker] = s.NewWriter(t.worker)
+	}
+	t.writer, t.heavy = writers[t.worker], t.run.env.Monitor.newHeavyKeys(t.run.MapKey)
 }
 
 func (q *feedQueue) drain(work func(*Task) error) error {

@@ -37,10 +37,10 @@ func PairType[A, B any](a *writable.Type[A], b *writable.Type[B]) *writable.Type
 		}
 		return b.Compare(xSecond, ySecond)
 	}
-	if a.AppendSortKey != nil && b.AppendSortKey != nil {
+	if aKey, bKey := shortSortKey(a.Descriptor), shortSortKey(b.Descriptor); aKey != nil && bKey != nil {
 		d.AppendSortKey = func(dst, data []byte) []byte {
 			first, second := halves(data)
-			return b.AppendSortKey(a.AppendSortKey(dst, first), second)
+			return bKey(aKey(dst, first), second)
 		}
 	}
 	d.AppendText = func(dst, data []byte) ([]byte, error) {
@@ -92,6 +92,8 @@ const (
 )
 
 // OnSide makes each value an Either. A nil Undecoded stays nil.
+//
+//go:noinline
 func (u Undecoded) OnSide(left bool) Undecoded {
 	if u == nil {
 		return nil

@@ -157,16 +157,22 @@ func (w recordBatcher) WriteBatch(batch []byte) error {
 	return nil
 }
 
+// longField is the first byte of a length that takes eight more.
+const longField = 0xff
+
 // appendField appends bytes after their length, and cutField takes them off again.
+// Both are small enough to be inlined.
 func appendField(dst, field []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
+	if dst = append(dst, byte(min(len(field), longField))); len(field) >= longField {
+		dst = binary.LittleEndian.AppendUint64(dst, uint64(len(field)))
+	}
+	return append(dst, field...)
 }
 
 func cutField(b []byte) (field, rest []byte) {
-	size, n := uint64(b[0]), 1
-	if size >= 0x80 {
-		size, n = binary.Uvarint(b)
+	size := uint64(b[0])
+	if b = b[1:]; size == longField {
+		size, b = binary.LittleEndian.Uint64(b), b[8:]
 	}
-	end := n + int(size)
-	return b[n:end:end], b[end:]
+	return b[:size:size], b[size:]
 }

@@ -37,7 +37,7 @@ func (r *stageRun) reduce(s *shuffle.Shuffle, first, partitions int) error {
 	r.env.Monitor.begin("reduce", total)
 	units := interleave(queues, r.workers())
 	var next, read atomic.Int64
-	tables := r.newFoldMemory()
+	tables := r.newFoldMemory(r.foldMemory())
 	err := r.eachWorker(len(units), func(t *Task) error {
 		reducer, err := t.newReducer(tables, first)
 		for err == nil {
@@ -86,8 +86,8 @@ func (r *stageRun) foldMemory() int64 {
 }
 
 // newFoldMemory returns a shuffle that only lends memory. Tables take half of one's.
-func (r *stageRun) newFoldMemory() *shuffle.Shuffle {
-	return shuffle.New(r.ctx, shuffle.Config{Partitions: 1, Memory: 2 * r.foldMemory(), Workers: r.workers(), LastSlots: r.env.lastSlots})
+func (r *stageRun) newFoldMemory(size int64) *shuffle.Shuffle {
+	return shuffle.New(r.ctx, shuffle.Config{Partitions: 1, Memory: 2 * size, Workers: r.workers(), LastSlots: r.env.lastSlots})
 }
 
 // newReducer returns a worker's reducer. One that folds has a file of its own, as

@@ -81,11 +81,13 @@ func (r *stageRun) eachWorker(n int, do func(t *Task) error) error {
 	return err
 }
 
-// newShuffle leaves an eighth of the budget for the formats' buffers.
+// recordMemory leaves an eighth of the budget for the formats' buffers.
+func (r *stageRun) recordMemory() int64 { return r.env.Memory - r.env.Memory/8 }
+
 func (r *stageRun) newShuffle(partitions int) *shuffle.Shuffle {
 	config := shuffle.Config{
 		Order: r.Shuffle.Order, Partitions: partitions,
-		Memory: r.env.Memory - r.env.Memory/8 - r.foldMemory(), Workers: r.workers(),
+		Memory: r.recordMemory() - r.foldMemory(), Workers: r.workers(),
 		FS: r.env.Scratch.FS, NewPath: r.env.Scratch.NewPath, LastSlots: r.env.lastSlots,
 		Observe: func(e shuffle.Event) {
 			if e.Kind != shuffle.Sort {
@@ -128,9 +130,13 @@ func (r *stageRun) runAll() error {
 		if r.mayHash() {
 			return r.join(s)
 		}
-		if err := r.mapToShuffle(r.plan.Splits, s, nil, true); err != nil {
-			return err
-		}
-		return r.sorting(s, func() error { return r.reduce(s, 0, r.plan.Reducers) })
+		return r.sortAndReduce(r.plan.Splits, s, nil)
 	})
+}
+
+func (r *stageRun) sortAndReduce(splits []Split, s *shuffle.Shuffle, writers []*shuffle.Writer) error {
+	if err := r.mapToShuffle(splits, s, writers); err != nil {
+		return err
+	}
+	return r.sorting(s, func() error { return r.reduce(s, 0, r.plan.Reducers) })
 }

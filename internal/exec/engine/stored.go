@@ -14,7 +14,8 @@ import (
 	"github.com/marfil/marfil/writable"
 )
 
-// storedOutput writes the SequenceFiles in which a stage leaves its records for a later one.
+// storedOutput writes the SequenceFiles in which a stage leaves its records for a later
+// one. Each value there is a block of records, whose keys and values are fields.
 type storedOutput struct{ task.Output }
 
 func (storedOutput) NewWriter(_ context.Context, _ *task.Env, part task.Part) (task.RecordWriter, error) {
@@ -26,15 +27,43 @@ func (storedOutput) NewWriter(_ context.Context, _ *task.Env, part task.Part) (t
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return storedWriter{w, file}, nil
+	return &storedWriter{blocks: w, file: file}, nil
 }
+
+// storedBlockBytes is where a block ends, however its records arrived. So a later
+// stage's splits do not depend on the number of workers.
+const storedBlockBytes = 32 << 10
 
 type storedWriter struct {
-	*seqfile.RawWriter
-	file io.Closer
+	recordBatcher
+	blocks *seqfile.RawWriter
+	file   io.Closer
+	block  []byte
 }
 
-func (w storedWriter) Close() error { return cmp.Or(w.RawWriter.Close(), w.file.Close()) }
+func (w *storedWriter) WriteBatch(batch []byte) (err error) {
+	for len(batch) > 0 && err == nil {
+		rest := batch
+		for len(rest) > 0 && len(w.block)+len(batch)-len(rest) < storedBlockBytes {
+			_, rest = cutField(rest)
+			_, rest = cutField(rest)
+		}
+		if w.block, batch = append(w.block, batch[:len(batch)-len(rest)]...), rest; len(w.block) >= storedBlockBytes {
+			err = w.endBlock()
+		}
+	}
+	return err
+}
+
+func (w *storedWriter) endBlock() error {
+	block := w.block
+	if w.block = block[:0]; len(block) == 0 {
+		return nil
+	}
+	return w.blocks.Write(nil, block)
+}
+
+func (w *storedWriter) Close() error { return cmp.Or(w.endBlock(), w.blocks.Close(), w.file.Close()) }
 
 // openStored lifts the limit on records, which is for files that others wrote.
 func openStored(ctx context.Context, env *task.Env, path string) (*seqfile.RawReader, error) {
@@ -55,14 +84,25 @@ func StoredAsIs() Undecoded {
 		*v = data
 		return nil
 	}}
-	in := Stored(Types[[]byte, []byte]{view, view})
-	show := func(key, value []byte) string { return fmt.Sprintf("% x\t% x", key, value) }
+	in := storedInput[[]byte, []byte]{types: Types[[]byte, []byte]{view, view}, pieces: new(sync.Pool), inBlocks: true}
+	show := func(_, _ []byte) string { return "a block of stored records" }
 	return func(t *Task, to Sink) error {
-		return Pump(t, in, show, func(key, value []byte) {
-			if err := to(key, value); err != nil {
-				t.Fail(err)
-			}
+		return Pump(t, in, show, func(_, block []byte) {
+			t.inputRecords-- // It was a block that was counted.
+			t.passBlock(block, to)
 		})
+	}
+}
+
+func (t *Task) passBlock(block []byte, to Sink) {
+	for limit := cmp.Or(t.feed.limit, math.MaxInt64); len(block) > 0 && t.inputRecords < limit; t.inputRecords++ {
+		var key, value []byte
+		key, block = cutField(block)
+		value, block = cutField(block)
+		if err := to(key, value); err != nil {
+			t.Fail(err)
+			return
+		}
 	}
 }
 
@@ -70,6 +110,8 @@ type storedInput[K, V any] struct {
 	task.Input[K, V]
 	types  Types[K, V]
 	pieces *sync.Pool
+	// inBlocks gives each block as one value.
+	inBlocks bool
 }
 
 func (in storedInput[K, V]) Open(ctx context.Context, env *task.Env, split task.Split) (task.RecordReader[K, V], error) {
@@ -89,9 +131,7 @@ type storedReader[K, V any] struct {
 	current task.RecordReader[K, V] // the piece that Read is at
 }
 
-const storedPieceBytes = 64 << 10
-
-// storedPiece is a run of serialised records.
+// storedPiece is a block.
 type storedPiece[K, V any] struct {
 	storedInput[K, V]
 	data, rest []byte
@@ -104,20 +144,12 @@ func (r *storedReader[K, V]) NextPiece() (task.RecordReader[K, V], error) {
 	if !ok {
 		p = &storedPiece[K, V]{storedInput: r.storedInput}
 	}
-	data := p.data[:0]
-	for len(data) < storedPieceBytes {
-		key, value, err := r.file.Borrow()
-		if isEOF(err) && len(data) > 0 {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		if len(data) == 0 {
-			p.offset = r.file.Offset()
-		}
-		data = appendField(appendField(data, key), value)
+	_, block, err := r.file.Borrow()
+	if err != nil {
+		return nil, err
 	}
-	p.data, p.rest = data, data
+	p.data = append(p.data[:0], block...)
+	p.rest, p.offset = p.data, r.file.Offset()
 	return p, nil
 }
 
@@ -139,6 +171,10 @@ func (r *storedReader[K, V]) Close() error { return r.file.Close() }
 
 func (p *storedPiece[K, V]) Read(batch []task.Record[K, V]) (int, error) {
 	rest := p.rest
+	if p.inBlocks && len(rest) > 0 {
+		p.rest, batch[0].Offset = nil, p.offset
+		return 1, p.types.Value.Decode(nil, rest, &batch[0].Value)
+	}
 	for i := range batch {
 		if len(rest) == 0 {
 			p.rest = nil

@@ -1,10 +1,6 @@
 package shuffle
 
-import (
-	"math/bits"
-
-	"github.com/marfil/marfil/internal/base/mem"
-)
+import "github.com/marfil/marfil/internal/base/mem"
 
 // ShortTextAdder returns Add for a key type whose underlying type is string,
 // trimmed to the few instructions that a short key needs. It counts what it adds
@@ -22,27 +18,6 @@ func ShortTextAdder[K, V any](t *Table[Narrow, V], other func(K, V), fail func(e
 		t.batch[t.waiting%tableBatch] = slot[Narrow, V]{Narrow{low}, high | uint64(len(key)+1)<<56, value}
 		t.Direct.Records++
 		t.Direct.Bytes += int64(len(key))
-		if t.waiting++; t.waiting == tableBatch {
-			if err := t.drain(); err != nil {
-				fail(err)
-			}
-		}
-	}
-}
-
-// NumberAdder is ShortTextAdder for keys that are serialised as an int or a long.
-//
-//go:noinline
-func NumberAdder[K, V any](t *Table[Narrow, V], other func(K, V), fail func(error)) func(K, V) {
-	return func(k K, value V) {
-		if t.probe.bypass > 0 {
-			other(k, value)
-			return
-		}
-		size, record := mem.SizeOf[K](), &t.batch[t.waiting%tableBatch]
-		record.low[0], record.high, record.value = bits.ReverseBytes64(mem.AsNumber(&k))>>(64-8*size), uint64(size+1)<<56, value
-		t.Direct.Records++
-		t.Direct.Bytes += int64(size)
 		if t.waiting++; t.waiting == tableBatch {
 			if err := t.drain(); err != nil {
 				fail(err)

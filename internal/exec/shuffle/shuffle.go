@@ -103,11 +103,11 @@ func (s *Shuffle) addRun(r *run) {
 	s.runs = append(s.runs, r)
 }
 
-// Held returns how much memory the records take so far, and whether any have spilled.
-func (s *Shuffle) Held() (bytes int64, spilled bool) {
+// Held returns how much of the budget is taken.
+func (s *Shuffle) Held() int64 {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
-	return s.pool.reserved, len(s.runs) > 0
+	return s.pool.reserved
 }
 
 // Finish sorts what was added, or readies the spilled runs for merging.

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math/bits"
-	"reflect"
 	"slices"
-	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/base/parallel"
@@ -34,7 +32,7 @@ type Table[W Width, V any] struct {
 	// maxBatchKeys ends a batch early, so that its keys fit one page.
 	maxBatchKeys int
 
-	tableMemory[W, V]
+	tableMemory[slot[W, V]]
 	fold   func(a, b V) V
 	emit   func(key []byte, value V) error
 	hash   hasher
@@ -43,15 +41,13 @@ type Table[W Width, V any] struct {
 	inline [wideSize]byte
 	err    error // the first failure, after which nothing more is folded
 
-	probe     foldProbe
-	lastSlots *atomic.Int64
+	probe foldProbe
 }
 
 // NewTable returns a Table that draws on w's memory and passes records to emit.
 // Keys are any bytes, which emit must not keep.
 func NewTable[W Width, V any](w *Writer, fold func(a, b V) V, emit func(key []byte, value V) error) *Table[W, V] {
-	t := &Table[W, V]{fold: fold, emit: emit, hash: newHasher(), seed: maphash.MakeSeed(), lastSlots: cmp.Or(w.shuffle.config.LastSlots, new(atomic.Int64))}
-	t.tableMemory = tableMemory[W, V]{account: &w.account, offHeap: mem.PointerFree(reflect.TypeFor[V]())}
+	t := &Table[W, V]{tableMemory: newTableMemory[slot[W, V]](w), fold: fold, emit: emit, hash: newHasher(), seed: maphash.MakeSeed()}
 	t.maxBatchKeys = w.account.pool.pageSize / 2
 	t.batchKeys = make([]byte, 0, min(t.maxBatchKeys, tableBatch*wideSize)+maxKeySize)
 	w.release = t.free
@@ -113,10 +109,7 @@ func (t *Table[W, V]) drain() (err error) {
 	batch := t.batch[:t.waiting]
 	t.waiting = 0
 	defer func() {
-		// The panic need not belong to the record that is being mapped.
-		if value := recover(); value != nil {
-			err = fmt.Errorf("fold: %w", parallel.Recovered(value))
-		}
+		err = cmp.Or(foldPanic(recover()), err)
 		t.err, t.batchKeys = err, t.batchKeys[:0]
 	}()
 	if t.err != nil {
@@ -135,6 +128,14 @@ func (t *Table[W, V]) drain() (err error) {
 	t.foldBatch(batch, longBytes > 0)
 	t.probe.observe(len(batch), t.used-before, t.used)
 	return nil
+}
+
+// foldPanic makes an error of a panic, which need not belong to the record that is being mapped.
+func foldPanic(recovered any) error {
+	if recovered == nil {
+		return nil
+	}
+	return fmt.Errorf("fold: %w", parallel.Recovered(recovered))
 }
 
 // foldBatch is a pipeline: while one step of records is folded, the long keys of
@@ -235,7 +236,7 @@ func (t *Table[W, V]) makeRoom(keyBytes int) error {
 		forced := t.used == 0
 		ok, err := t.growKeys(keyBytes, forced)
 		if ok && 2*(t.used+tableBatch) > len(t.slots) {
-			ok, err = t.grow(forced)
+			ok, err = t.grow(forced, t.rehash)
 		}
 		if ok || err != nil {
 			return err
@@ -244,18 +245,6 @@ func (t *Table[W, V]) makeRoom(keyBytes int) error {
 			return err
 		}
 	}
-}
-
-// grow doubles the slots. A table that has outgrown the cache goes straight to the
-// size that the one before it needed, as in the rounds of a loop.
-func (t *Table[W, V]) grow(forced bool) (bool, error) {
-	const cached = 1 << 14
-	if hint := int(t.lastSlots.Load()); len(t.slots) >= cached && hint > 2*len(t.slots) {
-		if ok, err := t.growSlots(hint, false, t.rehash); ok || err != nil {
-			return ok, err
-		}
-	}
-	return t.growSlots(max(2*len(t.slots), initialSlots), forced, t.rehash)
 }
 
 func (t *Table[W, V]) rehash(old []slot[W, V]) {
@@ -284,37 +273,20 @@ func (t *Table[W, V]) Flush() error {
 			return err
 		}
 	}
-	t.lastSlots.Store(1 << bits.Len(uint(2*(t.used+tableBatch)-1)))
+	t.noteKeys(t.used)
 	return t.passOn()
 }
 
 func (t *Table[W, V]) passOn() error {
-	referent := mem.Referent[V]()
-	for i := range t.slots {
-		if referent != nil && i%(2*tableStep) == 0 {
-			prefetchReferents(t.slots[min(i+2*tableStep, len(t.slots)):], referent)
-		}
-		if s := &t.slots[i]; s.high != 0 {
-			if err := t.emit(t.keyOf(s), s.value); err != nil {
-				return err
-			}
-			*s = slot[W, V]{}
-		}
-	}
 	t.used = 0
-	t.freeContent()
-	return nil
-}
-
-func prefetchReferents[W Width, V any](slots []slot[W, V], referent func(*V) uintptr) {
-	var addresses [2 * tableStep]uintptr
-	n := 0
-	for i := range slots[:min(len(slots), len(addresses))] {
-		if addresses[n] = referent(&slots[i].value); addresses[n] != 0 {
-			n++
+	return t.sweep(func(run []slot[W, V]) (err error) {
+		for i := 0; i < len(run) && err == nil; i++ {
+			if s := &run[i]; s.high != 0 {
+				err = t.emit(t.keyOf(s), s.value)
+			}
 		}
-	}
-	mem.Prefetch(addresses[:n])
+		return err
+	})
 }
 
 func (t *Table[W, V]) keyOf(s *slot[W, V]) []byte {

@@ -1,14 +1,22 @@
 package shuffle
 
-import "github.com/marfil/marfil/internal/base/mem"
+import (
+	"cmp"
+	"math/bits"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/marfil/marfil/internal/base/mem"
+)
 
 // tableMemory is what a Table holds, within half of its worker's share. The
 // other half is for the records that it passes on.
-type tableMemory[W Width, V any] struct {
-	account *account
-	offHeap bool // values hold no pointers
+type tableMemory[S any] struct {
+	account   *account
+	offHeap   bool // slots hold no pointers
+	lastSlots *atomic.Int64
 
-	slots     []slot[W, V]
+	slots     []S
 	slotBlock []byte
 	keyPages  [][]byte // the filled part of each; the last is being filled
 	keyBlocks [][]byte // the same pages, as they were allocated
@@ -20,13 +28,56 @@ type tableMemory[W Width, V any] struct {
 
 const initialSlots = 4 * tableBatch
 
-func (m *tableMemory[W, V]) reserve(size int64, forced bool) bool {
+func newTableMemory[S any](w *Writer) tableMemory[S] {
+	return tableMemory[S]{account: &w.account, offHeap: mem.PointerFree(reflect.TypeFor[S]()), lastSlots: cmp.Or(w.shuffle.config.LastSlots, new(atomic.Int64))}
+}
+
+// grow doubles the slots. A table that has outgrown the cache goes straight to the
+// size that the one before it needed, as in the rounds of a loop.
+func (m *tableMemory[S]) grow(forced bool, rehash func(old []S)) (bool, error) {
+	const cached = 1 << 14
+	for hint := int(m.lastSlots.Load()); len(m.slots) >= cached && hint > 2*len(m.slots); hint /= 2 {
+		if ok, err := m.growSlots(hint, false, rehash); ok || err != nil {
+			return ok, err
+		}
+	}
+	return m.growSlots(max(2*len(m.slots), initialSlots), forced, rehash)
+}
+
+// noteKeys tells later tables how many keys this one ended with.
+func (m *tableMemory[S]) noteKeys(keys int) {
+	m.lastSlots.Store(1 << bits.Len(uint(2*(keys+tableBatch)-1)))
+}
+
+// sweep calls take for each run of slots, once what their values point to is on its way.
+func (m *tableMemory[S]) sweep(take func(run []S) error) error {
+	const step = 2 * tableStep
+	referent := mem.Referent[S]()
+	for at := 0; at < len(m.slots); at += step {
+		var addresses [step]uintptr
+		n := 0
+		for i := at + step; referent != nil && i < min(at+2*step, len(m.slots)); i++ {
+			if addresses[n] = referent(&m.slots[i]); addresses[n] != 0 {
+				n++
+			}
+		}
+		mem.Prefetch(addresses[:n])
+		if err := take(m.slots[at : at+step]); err != nil {
+			return err
+		}
+		clear(m.slots[at : at+step])
+	}
+	m.freeContent()
+	return nil
+}
+
+func (m *tableMemory[S]) reserve(size int64, forced bool) bool {
 	return (forced || m.slotBytes+m.contentBytes+size <= m.account.pool.share/2) && m.account.reserve(size, forced)
 }
 
 // growSlots makes count slots if memory allows, and has rehash fill them.
-func (m *tableMemory[W, V]) growSlots(count int, forced bool, rehash func(old []slot[W, V])) (bool, error) {
-	size := count * mem.SizeOf[slot[W, V]]()
+func (m *tableMemory[S]) growSlots(count int, forced bool, rehash func(old []S)) (bool, error) {
+	size := count * mem.SizeOf[S]()
 	if !m.reserve(int64(size), forced) {
 		return false, nil
 	}
@@ -37,9 +88,9 @@ func (m *tableMemory[W, V]) growSlots(count int, forced bool, rehash func(old []
 			return false, err
 		}
 		clear(block)
-		m.slots, m.slotBlock = mem.Slice[slot[W, V]](block, count), block
+		m.slots, m.slotBlock = mem.Slice[S](block, count), block
 	} else {
-		m.slots = mem.MakeHuge[slot[W, V]](count)
+		m.slots = mem.MakeHuge[S](count)
 	}
 	rehash(old)
 	m.account.pool.free(oldBlock)
@@ -48,7 +99,7 @@ func (m *tableMemory[W, V]) growSlots(count int, forced bool, rehash func(old []
 	return true, nil
 }
 
-func (m *tableMemory[W, V]) hasKeyRoom(size int) bool {
+func (m *tableMemory[S]) hasKeyRoom(size int) bool {
 	last := len(m.keyPages) - 1
 	return size == 0 || last >= 0 && len(m.keyPages[last])+size <= cap(m.keyPages[last])
 }
@@ -57,7 +108,7 @@ func (m *tableMemory[W, V]) hasKeyRoom(size int) bool {
 const keyOffsetBits = 22
 
 // growKeys makes room for size bytes of keys, if memory allows.
-func (m *tableMemory[W, V]) growKeys(size int, forced bool) (bool, error) {
+func (m *tableMemory[S]) growKeys(size int, forced bool) (bool, error) {
 	if m.hasKeyRoom(size) {
 		return true, nil
 	}
@@ -75,19 +126,19 @@ func (m *tableMemory[W, V]) growKeys(size int, forced bool) (bool, error) {
 }
 
 // storeKey copies in a key for which there is room, and returns its position.
-func (m *tableMemory[W, V]) storeKey(key []byte) uint64 {
+func (m *tableMemory[S]) storeKey(key []byte) uint64 {
 	last := len(m.keyPages) - 1
 	position := last<<keyOffsetBits | len(m.keyPages[last])
 	m.keyPages[last] = append(m.keyPages[last], key...)
 	return uint64(position)
 }
 
-func (m *tableMemory[W, V]) storedKey(high uint64) []byte {
+func (m *tableMemory[S]) storedKey(high uint64) []byte {
 	return m.keyPages[high&(1<<sizeShift-1)>>keyOffsetBits][high&(1<<keyOffsetBits-1):][:keySize(high)]
 }
 
 // charge reports whether values may take size more bytes.
-func (m *tableMemory[W, V]) charge(size int64) bool {
+func (m *tableMemory[S]) charge(size int64) bool {
 	if m.credit -= size; m.credit >= 0 {
 		return true
 	}
@@ -100,7 +151,7 @@ func (m *tableMemory[W, V]) charge(size int64) bool {
 	return true
 }
 
-func (m *tableMemory[W, V]) freeContent() {
+func (m *tableMemory[S]) freeContent() {
 	for _, block := range m.keyBlocks {
 		m.account.pool.free(block)
 	}
@@ -108,7 +159,7 @@ func (m *tableMemory[W, V]) freeContent() {
 	m.keyPages, m.keyBlocks, m.contentBytes, m.credit = nil, nil, 0, 0
 }
 
-func (m *tableMemory[W, V]) free() {
+func (m *tableMemory[S]) free() {
 	m.freeContent()
 	m.account.pool.free(m.slotBlock)
 	m.account.release(m.slotBytes)

@@ -53,6 +53,22 @@ func (w *Writer) Add(key, value []byte) error {
 	return nil
 }
 
+// Borrow returns a block of at least size bytes, and at least a page, from the
+// shuffle's budget. It is nil if that has no room.
+func (w *Writer) Borrow(size int) ([]byte, error) {
+	size = max(size, w.account.pool.pageSize)
+	if !w.account.reserve(int64(size), false) {
+		return nil, nil
+	}
+	return w.account.pool.alloc(size)
+}
+
+// Return takes back a block from Borrow.
+func (w *Writer) Return(block []byte) {
+	w.account.pool.free(block)
+	w.account.release(int64(len(block)))
+}
+
 // textPrefixSize returns the size of the VInt length that a Text starts with.
 func textPrefixSize(key []byte) int {
 	if len(key) == 0 {
