@@ -38,3 +38,22 @@ func foldNumbers[K int32 | int64](t *testing.T) {
 		}
 	}
 }
+
+// The table multiplies a key by the golden ratio, so multiples of its inverse share a slot.
+func TestKeysThatCollideStillFold(t *testing.T) {
+	const inverse, n = -0x0e217c1e66c88cc3, 60_000
+	keys := marfil.Map(marfiltest.Lines(""), func(_ int64, _ string, out *marfil.Emitter[int64, int32]) error {
+		for i := range int64(4 * n) {
+			out.Emit(i%n*inverse, 1)
+		}
+		return nil
+	})
+	result, err := marfiltest.Run(t.Context(), marfil.Fold(keys, marfil.Sum), marfil.Options{Workers: 1})
+	if got := result.Records; err != nil || len(got) != n || slices.ContainsFunc(got, func(r marfiltest.Record[int64, int32]) bool { return r.Value != 4 }) {
+		t.Errorf("got %d keys, or a wrong count (%v)", len(got), err)
+	}
+	// The table is emptied once, when it changes its hash.
+	if passed := result.Counters["COMBINE_OUTPUT_RECORDS"]; passed <= n || passed > n+1000 {
+		t.Errorf("the table passed on %d records for %d keys", passed, n)
+	}
+}

@@ -10,25 +10,40 @@ import (
 	"github.com/marfil/marfil/writable"
 )
 
+// foldTable is either of the shuffle's tables.
+type foldTable interface {
+	Charge(bytes int) error
+	Flush() error
+	Overflowed() bool
+	SetPicky(picky bool)
+	Skips() bool
+}
+
 // folder folds a worker's records in a table.
 type folder[K, V any] struct {
 	*Task
 	types Types[K, V]
+	table foldTable
 	add   func(K, V)
-	table interface {
-		Charge(bytes int) error
-		Flush() error
-	}
 	// added returns how many records the table has been given, and their keys' serialised size.
 	added func() (records, keyBytes int64)
-	// valueBytes is the size of the values, unless all have the same.
-	valueBytes int64
+	// records and bytes are the rest of what was emitted, but for values of a fixed size.
+	records, bytes int64
+	// emptySize is the size of a value that refers to nothing, and owed what the table has yet to be charged.
+	emptySize, owed int
+	flat            bool // values hold no pointers
+
+	to       Sink
+	passed   *int64
+	overflow *overflow // nil until the table has overflowed
+	// ending means that what the table passes on is not folded again.
+	ending bool
 }
 
 // CollectFolded folds the values of equal keys before they reach a sink.
 func CollectFolded[K, V any](t *Task, types Types[K, V], memory *shuffle.Writer, to Sink, fold func(a, b V) V) Collector[K, V] {
-	f := &folder[K, V]{Task: t, types: types}
-	switch kind, pass := reflect.TypeFor[K]().Kind(), f.passOn(to); {
+	f := &folder[K, V]{Task: t, types: types, flat: mem.PointerFree(reflect.TypeFor[V]()), to: to, passed: t.counter(CombineOutputRecords)}
+	switch kind, pass := reflect.TypeFor[K]().Kind(), f.serialising(); {
 	case kind == reflect.Struct || kind == reflect.Array:
 		useTable(f, shuffle.NewTable[shuffle.Wide](memory, fold, pass))
 	case types.Key.Native == writable.NativeInt || types.Key.Native == writable.NativeLong:
@@ -41,18 +56,43 @@ func CollectFolded[K, V any](t *Task, types Types[K, V], memory *shuffle.Writer,
 			f.add = shuffle.ShortTextAdder(table, f.add, t.Fail)
 		}
 	}
-	emit, valueSize := f.add, fixedSize(types.Value)
-	if valueSize < 0 {
+	emit := f.add
+	if fixedSize(types.Value) < 0 {
 		emit = f.owning()
 	}
-	return Collector[K, V]{Emit: sampled(t, types, emit), Flush: func() error {
-		err := f.table.Flush()
-		records, keyBytes := f.added()
-		*f.counter(MapOutputRecords) += records
-		*f.counter(CombineInputRecords) += records
-		*f.counter(MapOutputBytes) += keyBytes + f.valueBytes + records*int64(max(valueSize, 0))
+	return Collector[K, V]{Emit: sampled(t, types, emit), Flush: f.flush}
+}
+
+func (f *folder[K, V]) flush() error {
+	f.ending = f.overflow == nil
+	err := f.table.Flush()
+	records, keyBytes := f.added()
+	*f.counter(MapOutputRecords) += f.records + records
+	*f.counter(CombineInputRecords) += f.records + records
+	*f.counter(MapOutputBytes) += f.bytes + keyBytes + records*int64(max(fixedSize(f.types.Value), 0))
+	if err != nil || f.ending {
 		return err
-	}}
+	}
+	f.ending = true
+	f.table.SetPicky(false)
+	var key K
+	var value V
+	err = f.overflow.replay(func(keyData, valueData []byte) error {
+		err := f.types.Key.Decode(&f.Arena, keyData, &key)
+		if err == nil {
+			err = f.types.Value.Decode(&f.Arena, valueData, &value)
+		}
+		if err != nil {
+			return fmt.Errorf("decoding a folded record, whose type does not read what it writes: %w", err)
+		}
+		f.add(key, value)
+		f.charge(len(valueData))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return f.table.Flush()
 }
 
 // textKeys go into the table as they are, and get their length on the way out.
@@ -106,33 +146,53 @@ func useTable[W shuffle.Width, K, V any](f *folder[K, V], table *shuffle.Table[W
 //
 //go:noinline
 func (f *folder[K, V]) owning() func(K, V) {
-	values, flat := newCopier(f.types.Value), mem.PointerFree(reflect.TypeFor[V]())
+	values := newCopier(f.types.Value)
 	// A table outlives the input chunks that a string in a value would pin.
-	values.immutable = flat
-	// A fold may keep all that it is given, in a form larger than the serialised one.
-	owed := 0
+	if values.immutable = f.flat; values.flat != nil {
+		f.emptySize = values.flat.Fixed + len(values.flat.Strings)
+	}
+	skip := Serialise(f.Task, f.types, func(key, value []byte) error {
+		f.records, f.bytes = f.records+1, f.bytes+int64(len(key)+len(value))
+		return f.pass(key, value)
+	})
 	return func(k K, v V) {
+		if f.table.Skips() {
+			skip(k, v)
+			return
+		}
 		v, size := values.copy(f.Task, v)
-		if f.Stopped() {
-			return
+		if !f.Stopped() {
+			f.add(k, v)
 		}
-		if f.add(k, v); f.Stopped() {
-			return
-		}
-		f.valueBytes += int64(size)
-		if owed += 4*size + 32; owed >= 1<<10 && !flat {
-			if err := f.table.Charge(owed); err != nil {
-				f.Fail(err)
-			}
-			owed = 0
+		if !f.Stopped() {
+			f.bytes += int64(size)
+			f.charge(size)
 		}
 	}
 }
 
+// charge allows for a fold that keeps all that it is given, in a form larger than the serialised one.
+func (f *folder[K, V]) charge(size int) {
+	if f.flat {
+		return
+	}
+	if f.owed += size; size > f.emptySize {
+		f.owed += 3*size + 32
+	}
+	if f.owed >= 1<<10 {
+		if err := f.table.Charge(f.owed); err != nil {
+			f.Fail(err)
+		}
+		f.owed = 0
+	}
+}
+
+// serialising returns the function that takes what leaves the table.
+//
 //go:noinline
-func (f *folder[K, V]) passOn(to Sink) func([]byte, V) error {
+func (f *folder[K, V]) serialising() func([]byte, V) error {
 	var text []byte
-	values, passed, textKeys := newEncoder(f.types.Value), f.counter(CombineOutputRecords), f.textKeys()
+	values, textKeys := newEncoder(f.types.Value), f.textKeys()
 	return func(key []byte, v V) error {
 		if textKeys {
 			text = append(writable.AppendVLong(text[:0], int64(len(key))), key...)
@@ -142,7 +202,19 @@ func (f *folder[K, V]) passOn(to Sink) func([]byte, V) error {
 		if err != nil {
 			return fmt.Errorf("folded value: %w", err)
 		}
-		*passed++
-		return to(key, value)
+		return f.pass(key, value)
 	}
+}
+
+func (f *folder[K, V]) pass(key, value []byte) error {
+	if !f.ending && f.table.Overflowed() {
+		if f.overflow == nil {
+			f.overflow = f.newOverflow(f.table.SetPicky)
+		}
+		if taken, err := f.overflow.take(key, value); taken {
+			return err
+		}
+	}
+	*f.passed++
+	return f.to(key, value)
 }

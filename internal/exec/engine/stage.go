@@ -69,6 +69,9 @@ func (r *stageRun) eachWorker(n int, do func(t *Task) error) error {
 		return err
 	})
 	for _, t := range tasks {
+		for _, file := range t.spills {
+			_ = file.remove(r) // Only a failure leaves any.
+		}
 		for name, total := range t.counts {
 			if !r.gathers {
 				r.env.Counters.Add(name, *total)

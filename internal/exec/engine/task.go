@@ -53,6 +53,7 @@ type Task struct {
 	inputBytes   int64
 	out          share
 	heavy        *heavyKeys
+	spills       []*spillFile // that a failure must not leave behind
 	// probe stands in for Sorted in a hash join.
 	probe func(pair pairSink, guard func(func() error) error) error
 	// following, if set, blames an error on the record that a reduce has just emitted.

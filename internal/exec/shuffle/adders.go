@@ -10,7 +10,7 @@ import "github.com/marfil/marfil/internal/base/mem"
 func ShortTextAdder[K, V any](t *Table[Narrow, V], other func(K, V), fail func(error)) func(K, V) {
 	return func(k K, value V) {
 		key := mem.AsString(&k)
-		if len(key) > narrowRoom || t.probe.bypass > 0 || !mem.CanLoadWords(key) {
+		if len(key) > narrowRoom || t.bypass > 0 || !mem.CanLoadWords(key) {
 			other(k, value)
 			return
 		}

@@ -38,7 +38,7 @@ type NumberTable[V any] struct {
 	// cramped means that memory is too short for more slots.
 	cramped bool
 	err     error // the first failure, after which nothing more is folded
-	probe   foldProbe
+	foldProbe
 }
 
 // NewNumberTable is NewTable for keys of type K, and also returns the function
@@ -74,6 +74,7 @@ func (t *NumberTable[V]) Flush() error {
 			return err
 		}
 	}
+	clear(t.batch[:])
 	t.noteKeys(t.used)
 	return t.passOn()
 }
@@ -88,8 +89,8 @@ func (t *NumberTable[V]) drain() (err error) {
 	if t.err != nil {
 		return t.err
 	}
-	if t.probe.bypass > 0 {
-		t.probe.bypass -= len(batch)
+	if t.bypass > 0 {
+		t.bypass -= len(batch)
 		for i := 0; i < len(batch) && err == nil; i++ {
 			err = t.pass(&batch[i])
 		}
@@ -100,7 +101,7 @@ func (t *NumberTable[V]) drain() (err error) {
 	}
 	before := t.used
 	collisions, err := t.foldBatch(batch)
-	t.probe.observe(len(batch), t.used-before, t.used)
+	t.observe(len(batch), t.used-before, t.used)
 	if err == nil && t.seed == 0 && collisions > 4*tableBatch {
 		t.seed, err = rand.Uint64()|1, t.passOn()
 	}
@@ -161,6 +162,7 @@ func (t *NumberTable[V]) makeRoom() (err error) {
 		}
 	}
 	if 4*(t.used+tableBatch) > 3*len(t.slots) {
+		t.overflowed = true
 		return t.passOn()
 	}
 	return nil

@@ -7,6 +7,8 @@ const (
 	minProbedKeys = 1 << 17
 	// minFoldedShare is the share of records, as its reciprocal, that must fold.
 	minFoldedShare = 64
+	// minPickyShare is the same where records that pass the table by are folded later.
+	minPickyShare = 4
 	// bypassWindows is how long a table that does not fold is left out. It goes
 	// on growing in between, so keys that repeat late are still noticed.
 	bypassWindows = 32
@@ -16,6 +18,16 @@ const (
 type foldProbe struct {
 	bypass         int // how many records are still to skip it
 	seen, inserted int
+	picky          bool
+}
+
+// SetPicky says whether what the table passes on is cheap to fold later.
+func (p *foldProbe) SetPicky(picky bool) { *p = foldProbe{picky: picky} }
+
+// Skips reports that the caller had better pass the next record on by itself.
+func (p *foldProbe) Skips() bool {
+	p.bypass = max(p.bypass-1, 0)
+	return p.bypass > 0
 }
 
 func (p *foldProbe) observe(records, inserted, keys int) {
@@ -24,7 +36,7 @@ func (p *foldProbe) observe(records, inserted, keys int) {
 	if p.seen < probeWindow {
 		return
 	}
-	if keys >= minProbedKeys && (p.seen-p.inserted)*minFoldedShare < p.seen {
+	if folded := p.seen - p.inserted; keys >= minProbedKeys && folded*minFoldedShare < p.seen || p.picky && folded*minPickyShare < p.seen {
 		p.bypass = bypassWindows * probeWindow
 	}
 	p.seen, p.inserted = 0, 0

@@ -41,7 +41,7 @@ type Table[W Width, V any] struct {
 	inline [wideSize]byte
 	err    error // the first failure, after which nothing more is folded
 
-	probe foldProbe
+	foldProbe
 }
 
 // NewTable returns a Table that draws on w's memory and passes records to emit.
@@ -62,8 +62,8 @@ func (t *Table[W, V]) KeyBuffer() []byte { return t.batchKeys }
 func (t *Table[W, V]) Add(keys []byte, value V) error {
 	start := len(t.batchKeys)
 	size := len(keys) - start
-	if t.probe.bypass > 0 || size > maxKeySize {
-		t.probe.bypass = max(t.probe.bypass-1, 0)
+	if t.bypass > 0 || size > maxKeySize {
+		t.bypass = max(t.bypass-1, 0)
 		return t.emit(keys[start:], value)
 	}
 	// Reading the key back now would wait for the writes that made it.
@@ -126,7 +126,7 @@ func (t *Table[W, V]) drain() (err error) {
 	}
 	before := t.used
 	t.foldBatch(batch, longBytes > 0)
-	t.probe.observe(len(batch), t.used-before, t.used)
+	t.observe(len(batch), t.used-before, t.used)
 	return nil
 }
 
@@ -241,6 +241,7 @@ func (t *Table[W, V]) makeRoom(keyBytes int) error {
 		if ok || err != nil {
 			return err
 		}
+		t.overflowed = true
 		if err := t.passOn(); err != nil {
 			return err
 		}

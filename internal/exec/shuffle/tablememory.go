@@ -21,6 +21,7 @@ type tableMemory[S any] struct {
 	keyPages  [][]byte // the filled part of each; the last is being filled
 	keyBlocks [][]byte // the same pages, as they were allocated
 
+	overflowed   bool
 	slotBytes    int64
 	contentBytes int64 // reserved for keys and for values outside the slots
 	credit       int64 // of contentBytes, what values may still take
@@ -74,6 +75,9 @@ func (m *tableMemory[S]) sweep(take func(run []S) error) error {
 func (m *tableMemory[S]) reserve(size int64, forced bool) bool {
 	return (forced || m.slotBytes+m.contentBytes+size <= m.account.pool.share/2) && m.account.reserve(size, forced)
 }
+
+// Overflowed reports whether the table has ever been emptied for lack of memory.
+func (m *tableMemory[S]) Overflowed() bool { return m.overflowed }
 
 // growSlots makes count slots if memory allows, and has rehash fill them.
 func (m *tableMemory[S]) growSlots(count int, forced bool, rehash func(old []S)) (bool, error) {
@@ -144,6 +148,7 @@ func (m *tableMemory[S]) charge(size int64) bool {
 	}
 	step := int64(m.account.pool.pageSize) - m.credit
 	if !m.reserve(step, false) {
+		m.overflowed = true
 		return false
 	}
 	m.contentBytes += step
