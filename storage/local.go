@@ -24,7 +24,7 @@ type local struct{}
 // localWriter is a local file that is being written.
 type localWriter struct{ *os.File }
 
-func (w localWriter) StartWriteBack() { osfile.StartWriteBack(w.File) }
+func (w localWriter) Unseen() io.WriteCloser { return osfile.Bulk(w.File) }
 
 func (local) Open(_ context.Context, path string) (io.ReadSeekCloser, error) {
 	name, err := fsext.LocalName(path)
@@ -43,7 +43,7 @@ func (local) Create(_ context.Context, path string) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := osfile.Create(name, os.O_WRONLY|os.O_EXCL)
+	f, err := osfile.Create(name, os.O_RDWR|os.O_EXCL)
 	if err != nil {
 		return nil, err
 	}

@@ -109,6 +109,9 @@ func (d *Dir) create(name string) (*writer, error) {
 	if err != nil {
 		return nil, d.fail(fileError("create", path, err))
 	}
+	if local, ok := file.(fsext.Unseener); ok {
+		file = local.Unseen()
+	}
 	w := &writer{dir: d, path: path, file: file}
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -84,6 +84,13 @@ type Upload interface {
 	Abort(ctx context.Context) error
 }
 
+// Unseener is the writer of a new file that has a quicker form, for a file that
+// nobody reads before it is closed.
+type Unseener interface {
+	// Unseen returns the writer to use from the start, in place of this one.
+	Unseen() io.WriteCloser
+}
+
 // WriteBacker is a writer that can start a Sync without waiting for it.
 type WriteBacker interface {
 	// StartWriteBack begins to send what has been written to the disk.

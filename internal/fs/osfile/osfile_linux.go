@@ -26,12 +26,6 @@ func Open(name string) (*os.File, error) {
 	}
 }
 
-// StartWriteBack begins to write a file's dirty pages without waiting for them.
-func StartWriteBack(f *os.File) {
-	// Only a hint: the fsync that follows reports any failure.
-	_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
-}
-
 func renameNoReplace(from, to string) error {
 	err := unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
 	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {

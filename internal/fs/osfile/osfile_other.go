@@ -2,12 +2,15 @@
 
 package osfile
 
-import "os"
+import (
+	"io"
+	"os"
+)
 
 const noPoll = 0
 
 // Open is os.Open.
 func Open(name string) (*os.File, error) { return os.Open(name) }
 
-// StartWriteBack does nothing: only Linux can start a sync without waiting.
-func StartWriteBack(*os.File) {}
+// Bulk returns the file: only Linux has a quicker way to write one.
+func Bulk(file *os.File) io.WriteCloser { return file }
