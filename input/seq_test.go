@@ -16,6 +16,8 @@ import (
 
 	"github.com/marfil/marfil/input"
 	"github.com/marfil/marfil/internal/conf/property"
+	"github.com/marfil/marfil/internal/exec/engine"
+	"github.com/marfil/marfil/internal/format/taskext"
 	"github.com/marfil/marfil/internal/testing/testenv"
 	"github.com/marfil/marfil/seqfile"
 	"github.com/marfil/marfil/task"
@@ -208,6 +210,20 @@ func TestSeqRawClasses(t *testing.T) {
 	}
 	if _, _, err := input.SeqRaw(t.TempDir()).Types(t.Context(), envWith(nil)); err == nil {
 		t.Error("learnt classes from an empty folder")
+	}
+}
+
+// A cluster's task rebuilds the job with the client's memo.
+func TestATaskDoesNotListSeqRawsFiles(t *testing.T) {
+	dir, client, remote := t.TempDir(), new(engine.Memo), new(engine.Memo)
+	w, err := seqfile.Create[string, int32](t.Context(), filepath.Join(dir, "f"), seqfile.WriterOptions{})
+	seqCheck(t, err)
+	seqCheck(t, w.Close())
+	_, _, err = input.SeqRaw(dir).Types(taskext.WithMemo(t.Context(), client), envWith(nil))
+	seqCheck(t, errors.Join(err, remote.Decode(client.Encode()), os.RemoveAll(dir)))
+	_, value, err := input.SeqRaw(dir).Types(taskext.WithMemo(t.Context(), remote), envWith(nil))
+	if seqCheck(t, err); !strings.HasSuffix(value.Class, ".IntWritable") {
+		t.Errorf("the task has values of %s", value.Class)
 	}
 }
 
