@@ -2,6 +2,7 @@ package jar
 
 import (
 	"archive/zip"
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -10,11 +11,15 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/flate"
 
+	"github.com/marfil/marfil/internal/base/parallel"
 	"github.com/marfil/marfil/internal/types/jar/classfile"
 	"github.com/marfil/marfil/storage"
 )
@@ -26,6 +31,8 @@ const (
 	maxJarNesting = 2
 	maxFolderSize = 200_000
 )
+
+const blockSize = 64 << 10
 
 // source is a jar, or a folder of classes.
 type source struct {
@@ -42,8 +49,9 @@ type classPath struct {
 	ctx     context.Context //nolint:containedctx // classes are read on demand, from behind io.ReaderAt
 	fs      storage.FileSystem
 	sources []*source
+	mu      sync.Mutex // of open, while sources load
 	open    []*lazyFile
-	nested  int64
+	nested  atomic.Int64
 	classes map[string]*classfile.Class
 	// fault is the first failure to read a jar or a class.
 	fault error
@@ -88,7 +96,9 @@ func (p *classPath) sourceOf(info storage.Info) *source {
 			return err
 		}
 		file := &lazyFile{path: p, name: info.Path}
+		p.mu.Lock()
 		p.open = append(p.open, file)
+		p.mu.Unlock()
 		return p.indexJar(s, file, info.Size, 0)
 	}}
 }
@@ -144,7 +154,13 @@ func (p *classPath) indexJar(s *source, file io.ReaderAt, size int64, depth int)
 	} else if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return err
 	}
-	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
+	archive.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser {
+		size := blockSize
+		if entry, ok := r.(*io.SectionReader); ok {
+			size = int(min(entry.Size(), 4*blockSize)) // Jars that load together share one block.
+		}
+		return flate.NewReader(bufio.NewReaderSize(r, size))
+	})
 	for _, f := range archive.File {
 		if s.add(f.Name, f.Open); isArchive(f.Name) && depth < maxJarNesting {
 			s.inner = append(s.inner, &source{name: s.name + "!" + f.Name, index: func(inner *source) error {
@@ -161,11 +177,11 @@ func (p *classPath) indexJar(s *source, file io.ReaderAt, size int64, depth int)
 
 // content gives access to a jar inside another.
 func (p *classPath) content(outer io.ReaderAt, f *zip.File) (io.ReaderAt, error) {
-	if f.UncompressedSize64 > uint64(maxNestedSize-p.nested) {
+	size := int64(min(f.UncompressedSize64, maxNestedSize+1))
+	if p.nested.Add(size) > maxNestedSize {
+		p.nested.Add(-size)
 		return nil, fmt.Errorf("the jars inside jars are larger than the limit of %d bytes: unpack them, and name their folder", maxNestedSize)
 	}
-	size := int64(f.UncompressedSize64)
-	p.nested += size
 	if f.Method == zip.Store {
 		offset, err := f.DataOffset()
 		return io.NewSectionReader(outer, offset, size), err
@@ -197,10 +213,28 @@ func readClass(open func() (io.ReadCloser, error)) (*classfile.Class, error) {
 // walk visits the sources in the order of a class path, until visit returns true.
 // A source that cannot be read matters only to those who find nothing.
 func walk(sources []*source, visit func(*source) bool) bool {
-	return slices.ContainsFunc(sources, func(s *source) bool {
-		s.load()
-		return visit(s) || walk(s.inner, visit)
-	})
+	for i, s := range sources {
+		if s.files == nil {
+			loadAll(sources[i:min(i+4*runtime.GOMAXPROCS(0), len(sources))])
+		}
+		if visit(s) || walk(s.inner, visit) {
+			return true
+		}
+	}
+	return false
+}
+
+// loadAll uses all cores, as a jar inside a jar must be inflated to be listed.
+func loadAll(sources []*source) {
+	var loading sync.WaitGroup
+	for _, s := range sources {
+		loading.Go(func() {
+			if err := parallel.Guard(func() error { s.load(); return nil }); err != nil {
+				s.err = err
+			}
+		})
+	}
+	loading.Wait()
 }
 
 // find returns nil for a class that is missing or unreadable.
@@ -254,14 +288,18 @@ func (p *classPath) release() {
 
 // lazyFile reads in blocks, since a jar may be far away and package zip reads little at a time.
 type lazyFile struct {
-	path  *classPath
-	name  string
+	path *classPath
+	name string
+
+	mu    sync.Mutex
 	file  io.ReadSeekCloser
 	block []byte
 	start int64
 }
 
 func (f *lazyFile) ReadAt(b []byte, offset int64) (n int, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	for n < len(b) {
 		if at := offset + int64(n) - f.start; at >= 0 && at < int64(len(f.block)) {
 			n += copy(b[n:], f.block[at:])
@@ -284,7 +322,6 @@ func (f *lazyFile) fill(offset int64) (err error) {
 	if _, err := f.file.Seek(offset, io.SeekStart); err != nil {
 		return err
 	}
-	const blockSize = 64 << 10
 	f.block = slices.Grow(f.block[:0], blockSize)[:blockSize]
 	n, err := io.ReadFull(f.file, f.block)
 	if f.block, f.start = f.block[:n], offset; n > 0 && errors.Is(err, io.ErrUnexpectedEOF) {
