@@ -15,7 +15,7 @@ type Result struct {
 }
 
 // Run runs a job on this machine. When it returns, the output is whole, or it is
-// as it was before. Run prints nothing and changes no global state, and several
+// as it was before. Run prints nothing and changes no global setting, and several
 // may be under way at once.
 func Run(ctx context.Context, job Job, options Options) (Result, error) {
 	result, err := driver.Run(ctx, driver.Job(job), options.forDriver())

@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/marfil/marfil/internal/fs/listing"
 	"github.com/marfil/marfil/storage"
@@ -38,7 +39,7 @@ func ListFiles(ctx context.Context, env *Env, paths []string, rules FileRules) (
 		return nil, err
 	}
 	entries, err := lister.Inputs(ctx, paths)
-	var files []storage.Info
+	files := slices.Grow([]storage.Info(nil), len(entries))
 	for _, entry := range entries {
 		files = append(files, entry.Info)
 	}

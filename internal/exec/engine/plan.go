@@ -82,7 +82,7 @@ func (p planner) fill(ctx context.Context, plan *Plan, env *Env) (err error) {
 		return err
 	}
 	for i, input := range s.Inputs {
-		if input.Stored == nil {
+		if input.Stored == nil && len(plan.Replaced) > 0 {
 			if err := refuseReplaced(ctx, env, plan.Replaced, splitsOf(plan.Splits, i), input.FileBehind); err != nil {
 				return err
 			}
@@ -91,7 +91,7 @@ func (p planner) fill(ctx context.Context, plan *Plan, env *Env) (err error) {
 	if !s.gathers {
 		env.Counters.Add(InputSplits, int64(len(plan.Splits)))
 	}
-	slices.SortStableFunc(plan.Splits, func(a, b Split) int { return cmp.Compare(b.shown().Length, a.shown().Length) })
+	slices.SortFunc(plan.Splits, func(a, b Split) int { return cmp.Or(cmp.Compare(b.shown().Length, a.shown().Length), byRank(a, b)) })
 	for i := range plan.Splits {
 		plan.Splits[i].Task = i
 	}
@@ -130,6 +130,7 @@ func (p planner) splits(ctx context.Context, env *Env, hidden bool) (all []Split
 		if err != nil {
 			return nil, err
 		}
+		all = slices.Grow(all, len(splits))
 		for _, split := range splits {
 			split.Input, split.Rank = i, len(all)
 			all = append(all, split)

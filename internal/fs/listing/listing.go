@@ -101,6 +101,7 @@ func (l *Lister) visit(ctx context.Context, dir *folder, entries []storage.Info)
 	if dir.parent != nil && !l.enters(dir.Path) {
 		return nil, nil, errSubfolder(dir.Path)
 	}
+	files = make([]Entry, 0, len(entries))
 	for _, entry := range entries {
 		switch {
 		case !entry.Dir:

@@ -32,7 +32,7 @@ const (
 // with more bytes looks like one that was appended to, so its version gains a
 // checksum of both its ends. Any failure is left for the reader to meet.
 func Mark(ctx context.Context, fsys storage.FileSystem, info storage.Info) string {
-	if !markable(fsys, info) {
+	if _, ok := markable(fsys, info); !ok {
 		return info.Version
 	}
 	file, err := fsys.Open(ctx, info.Path)
@@ -48,10 +48,10 @@ func Mark(ctx context.Context, fsys storage.FileSystem, info storage.Info) strin
 	return info.Version
 }
 
-func markable(fsys storage.FileSystem, info storage.Info) bool {
+func markable(fsys storage.FileSystem, info storage.Info) (fsext.Version, bool) {
 	_, remote := fsys.(fsext.Qualifier)
-	_, ours := fsext.ParseVersion(info.Version)
-	return ours && !remote && info.Size > 0 && fsext.IsLocal(info.Path)
+	version, ours := fsext.ParseVersion(info.Version)
+	return version, ours && !remote && info.Size > 0 && fsext.IsLocal(info.Path)
 }
 
 // MarkAll replaces each file's version by its [Mark]. That opens a file once more,
@@ -61,14 +61,14 @@ func MarkAll(ctx context.Context, fsys storage.FileSystem, files []storage.Info)
 		*storage.Info
 		modified int64
 	}
-	var marked []aged
+	marked := make([]aged, 0, len(files))
 	for i := range files {
-		if version, _ := fsext.ParseVersion(files[i].Version); markable(fsys, files[i]) {
+		if version, ok := markable(fsys, files[i]); ok {
 			marked = append(marked, aged{&files[i], version.Modified})
 		}
 	}
 	if len(marked) > maxMarked {
-		slices.SortStableFunc(marked, func(a, b aged) int { return cmp.Compare(b.modified, a.modified) })
+		slices.SortFunc(marked, func(a, b aged) int { return cmp.Compare(b.modified, a.modified) })
 		for _, file := range marked[maxMarked:] {
 			file.Version += markSeparator + noMark
 		}
@@ -99,17 +99,18 @@ func markOf(file *os.File, size int64) (string, error) {
 
 // localFile looks at its file after every read, since that can change in place.
 type localFile struct {
-	io.ReadSeekCloser
 	file   *os.File
 	listed fsext.Version
 	mark   string
+	offset int64
+	atEnd  bool
 
 	mu   sync.Mutex
 	seen fsext.Version // the last that passed
 }
 
 func watch(file *os.File, version, mark string) (_ *localFile, err error) {
-	f := &localFile{ReadSeekCloser: file, file: file, mark: mark}
+	f := &localFile{file: file, mark: mark}
 	f.listed, _ = fsext.ParseVersion(version)
 	f.seen = f.listed
 	stat, err := file.Stat()
@@ -170,7 +171,29 @@ func (f *localFile) vouch(n int, readErr error) (int, error) {
 	return n, readErr
 }
 
-func (f *localFile) Read(p []byte) (int, error) { return f.vouch(f.file.Read(p)) }
+// Read ends where the file was last seen to, which spares a small one two system calls.
+func (f *localFile) Read(p []byte) (int, error) {
+	if f.atEnd {
+		f.atEnd = false
+		return 0, io.EOF
+	}
+	n, err := f.vouch(f.file.Read(p))
+	f.offset += int64(n)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.atEnd = n > 0 && n < len(p) && f.offset == f.seen.Size
+	return n, err
+}
+
+func (f *localFile) Seek(offset int64, whence int) (int64, error) {
+	offset, err := f.file.Seek(offset, whence)
+	if err == nil {
+		f.offset, f.atEnd = offset, false
+	}
+	return offset, err
+}
+
+func (f *localFile) Close() error { return f.file.Close() }
 
 func (f *localFile) ReadAt(p []byte, offset int64) (int, error) {
 	return f.vouch(f.file.ReadAt(p, offset))
