@@ -8,5 +8,5 @@ package marfil
 // makers of per-record closures are marked go:noinline.
 var _ = []any{
 	Map[int64, string, string, int64], Fold[string, int64], Reduce[string, int64, string, int64], Sort[string, int64],
-	Join[int64, string, int64, string, int64],
+	Fold[struct{ A, B string }, int64], Join[int64, string, int64, string, int64],
 }

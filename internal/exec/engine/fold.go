@@ -45,7 +45,11 @@ func CollectFolded[K, V any](t *Task, types Types[K, V], memory *shuffle.Writer,
 	f := &folder[K, V]{Task: t, types: types, flat: mem.PointerFree(reflect.TypeFor[V]()), to: to, passed: t.counter(CombineOutputRecords)}
 	switch kind, pass := reflect.TypeFor[K]().Kind(), f.serialising(); {
 	case kind == reflect.Struct || kind == reflect.Array:
-		useTable(f, shuffle.NewTable[shuffle.Wide](memory, fold, pass))
+		table := shuffle.NewTable[shuffle.Wide](memory, fold, pass)
+		useTable(f, table)
+		if fields := packedFields(types.Key); fields != nil && f.flat {
+			f.add = shuffle.PackedAdder(table, fields, f.add, t.Fail)
+		}
 	case types.Key.Native == writable.NativeInt || types.Key.Native == writable.NativeLong:
 		table, add := shuffle.NewNumberTable[K](memory, fold, pass, t.Fail)
 		f.table, f.add = table, add
@@ -116,8 +120,7 @@ func useTable[W shuffle.Width, K, V any](f *folder[K, V], table *shuffle.Table[W
 	}
 	t, text, appendKey := f.Task, f.textKeys(), f.types.Key.Append
 	f.table, f.added = table, func() (int64, int64) {
-		// A short text's length takes one byte.
-		return held.records + table.Direct.Records, held.bytes + table.Direct.Bytes + table.Direct.Records
+		return held.records + table.Direct.Records, held.bytes + table.Direct.Bytes
 	}
 	f.add = func(k K, v V) {
 		var err error

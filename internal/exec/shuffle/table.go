@@ -27,6 +27,7 @@ type Table[W Width, V any] struct {
 
 	waiting   uint
 	batch     [tableBatch]slot[W, V]
+	_         [mem.PackSlack]byte // for packing the last record's key
 	batchKeys []byte
 	untaken   bool // Add has left keys in batchKeys
 	// maxBatchKeys ends a batch early, so that its keys fit one page.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/marfil/marfil"
@@ -55,5 +56,31 @@ func TestKeysThatCollideStillFold(t *testing.T) {
 	// The table is emptied once, when it changes its hash.
 	if passed := result.Counters["COMBINE_OUTPUT_RECORDS"]; passed <= n || passed > n+1000 {
 		t.Errorf("the table passed on %d records for %d keys", passed, n)
+	}
+}
+
+// A struct's fields go straight into a slot if they are short enough, and by another way if not.
+func TestStructKeysOfEverySize(t *testing.T) {
+	type key struct {
+		First  string
+		Number int32
+		Second string
+		Long   int64
+	}
+	r := rand.New(rand.NewPCG(7, 8))
+	text := strings.Repeat("ab\x00", 4000) // across pages of memory
+	word := func() string { return text[r.IntN(len(text)-20):][:r.IntN(19)] }
+	var records []marfiltest.Record[key, int32]
+	for range 60_000 {
+		records = append(records, marfiltest.Record[key, int32]{Key: key{word(), -r.Int32N(2), word(), r.Int64N(2) << 40}, Value: r.Int32()})
+	}
+	options := marfil.Options{Workers: 1}
+	got, err := marfiltest.Run(t.Context(), marfil.Fold(marfiltest.Records(records...), marfil.Sum), options)
+	want, wantErr := marfiltest.Run(t.Context(), marfil.Reduce(marfiltest.Records(records...), add), options)
+	if err != nil || wantErr != nil || !slices.Equal(got.Records, want.Records) {
+		t.Fatalf("got %d keys, want %d, or other sums (%v, %v)", len(got.Records), len(want.Records), err, wantErr)
+	}
+	if c := got.Counters; c["MAP_OUTPUT_BYTES"] != want.Counters["MAP_OUTPUT_BYTES"] || c["COMBINE_OUTPUT_RECORDS"] != int64(len(want.Records)) {
+		t.Errorf("the fold counts %v, and the reduce %v", c, want.Counters)
 	}
 }
