@@ -52,13 +52,16 @@ func overflow[K comparable, V any](t *testing.T, key func(int32) K, value func(i
 	wantEmpty(t, dir)
 }
 
-// The budgets lie on both sides of what the smaller side's pages, and then its slots, need.
+// With more memory, the heavy key's bucket is no longer sorted, and then the whole side fits.
 func TestAJoinIsTheSameWhetherOrNotItFits(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	side := func(n int) (records []marfiltest.Record[string, int64], sums map[string][2]int64) {
 		sums = map[string][2]int64{}
 		for range n {
 			key, value := fmt.Sprintf("%0*d", r.IntN(2)*r.IntN(2)*300, r.IntN(4000)), r.Int64N(1000)
+			if len(records) < 100 {
+				key = strings.Repeat("heavy", 200)
+			}
 			records, sums[key] = append(records, marfiltest.Record[string, int64]{Key: key, Value: value}), [2]int64{sums[key][0] + 1, sums[key][1] + value}
 		}
 		return records, sums
@@ -80,16 +83,17 @@ func TestAJoinIsTheSameWhetherOrNotItFits(t *testing.T) {
 		l, r := leftSums[key], rightSums[key]
 		fmt.Fprintf(&want, "%s\t%d\n", key, l[1]*max(r[0], 1)+r[1]*max(l[0], 1))
 	}
-	ways := map[bool]bool{}
-	for memory := int64(300 << 10); memory < 2<<20; memory += memory / 12 {
-		dir := newOutput(t)
-		result := run(t, marfil.Write(joined, output.Text(dir)), marfil.Options{Workers: 1 + r.IntN(3), Memory: memory, TempDir: t.TempDir()})
+	ways := map[[2]bool]bool{}
+	for memory := int64(100 << 10); memory < 3<<20; memory += memory / 8 {
+		dir, temp := newOutput(t), t.TempDir()
+		result := run(t, marfil.Write(joined, output.Text(dir)), marfil.Options{Workers: 1 + r.IntN(3), Memory: memory, TempDir: temp})
 		if readDir(t, dir)["part-r-00000"] != want.String() {
 			t.Fatalf("wrong in %d bytes", memory)
 		}
-		ways[result.Counters["REDUCE_INPUT_GROUPS"] > int64(len(keys))] = true
+		ways[[2]bool{result.Counters["SPILLED_RECORDS"] >= 8000, result.Counters["REDUCE_INPUT_GROUPS"] > int64(len(keys))}] = true
+		wantEmpty(t, temp)
 	}
-	if len(ways) != 2 {
-		t.Errorf("the join was sorted: %v", ways)
+	if len(ways) != 3 {
+		t.Errorf("whether the join spilled, and sorted: %v", ways)
 	}
 }

@@ -1,12 +1,11 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"hash/maphash"
+	"slices"
 	"sync/atomic"
 
-	"github.com/marfil/marfil/internal/base/mem"
 	"github.com/marfil/marfil/internal/exec/shuffle"
 	"github.com/marfil/marfil/writable"
 )
@@ -18,34 +17,34 @@ func (r *stageRun) mayHash() bool {
 		len(r.job.Named) == 0 && r.env.Skipped == nil && r.env.Trial == nil
 }
 
+// hashJoin is a join that looks one side up in the other.
+type hashJoin struct {
+	*stageRun
+	// shuffle lends the tables their memory, and sorts what fits in none.
+	shuffle *shuffle.Shuffle
+	writers []*shuffle.Writer // by worker
+	splits  [2][]Split        // by side
+	small   byte
+	sortKey func(dst, key []byte) []byte // nil if equal keys have equal bytes
+
+	// aside holds each side's records, by worker, if the small side does not fit.
+	aside   [2][]*buckets
+	buckets int
+	seed    maphash.Seed
+}
+
 // join maps the side with less input first. If that fits in memory, the other side
-// is looked up in it as it is mapped, and never sorted. Otherwise it follows into
-// the same shuffle, so nothing is computed twice.
-func (r *stageRun) join(s *shuffle.Shuffle) error {
-	var sides [2][]Split
-	for _, split := range r.plan.Splits {
-		side := leftSide
-		if split.Input < r.Shuffle.Join.RightInputs {
-			side = rightSide
+// is looked up in it as it is mapped. Otherwise both are divided into buckets.
+func (r *stageRun) join(s *shuffle.Shuffle) (err error) {
+	j := r.newHashJoin(s)
+	table := j.newTable()
+	defer func() {
+		table.free()
+		for _, b := range slices.Concat(j.aside[:]...) {
+			err = cmp.Or(err, b.file.remove(r))
 		}
-		sides[side] = append(sides[side], split)
-	}
-	small := rightSide
-	if totalLength(sides[leftSide]) < totalLength(sides[rightSide]) {
-		small = leftSide
-	}
-	table := &joinTable{side: small, seed: maphash.MakeSeed()}
-	if r.MapKey.Native == writable.NotNative || r.MapKey.Native == writable.NativeDouble {
-		table.sortKey = r.Shuffle.Order.AppendSortKey
-	}
-	defer table.free()
-	writers, queue := make([]*shuffle.Writer, r.workers()), &feedQueue{run: r, splits: sides[small]}
-	err := queue.drain(func(t *Task) error {
-		return t.mapAll(queue, func() Mapper {
-			t.useWriter(s, writers)
-			return r.Map(t, t.mapOutput(table.newFiller(t.writer).add))
-		})
-	})
+	}()
+	err = j.mapSide(j.small, func(t *Task, aside Sink) Sink { return table.newFiller(j.writers[t.worker], aside).add })
 	if err != nil {
 		return err
 	}
@@ -54,161 +53,73 @@ func (r *stageRun) join(s *shuffle.Shuffle) error {
 	case err != nil:
 		return err
 	case table.full.Load():
-		return r.sortAndReduce(sides[1-small], s, writers)
+		return j.joinBuckets()
 	}
 	r.env.Counters.Add(ReduceInputRecords, int64(records))
-	return r.probeAll(table, sides[1-small], r.recordMemory()-s.Held())
+	return j.probeWhileMapping(table)
 }
 
-// prober is one worker's batch of records to look up.
-type prober struct {
-	*joinTable
-	pair  pairSink
-	guard func(func() error) error
-	// keepOwn and keepTable say whose records count without a partner too.
-	keepOwn, keepTable bool
-
-	data    []byte
-	waiting []probe
-	records int64
-}
-
-type probe struct {
-	hash                   uint64
-	slot                   int
-	position               uint32
-	start, key, value, end int // in data; what lies before the key is its sort key
-}
-
-func (p *prober) add(key, value []byte) error {
-	p.waiting = p.waiting[:len(p.waiting)+1]
-	q := &p.waiting[len(p.waiting)-1]
-	if q.start = len(p.data); p.sortKey != nil {
-		p.data = p.sortKey(p.data, key)
-	}
-	q.key = len(p.data)
-	p.data = append(append(p.data, key...), value...)
-	q.value, q.end = q.key+len(key), len(p.data)
-	if len(p.waiting) < cap(p.waiting) && len(p.data) < 64<<10 {
-		return nil
-	}
-	return p.flush()
-}
-
-func (p *prober) lookupOf(q *probe) []byte {
-	if p.sortKey != nil {
-		return p.data[q.start:q.key]
-	}
-	return p.data[q.key:q.value]
-}
-
-// flush is a pipeline: while one step of records is paired, the entries of the next
-// and the slots of the one after are on their way from memory.
-func (p *prober) flush() error {
-	defer func() { p.records, p.waiting, p.data = p.records+int64(len(p.waiting)), p.waiting[:0], p.data[:0] }()
-	step := func(at int) []probe {
-		return p.waiting[min(max(at, 0), len(p.waiting)):min(max(at+probeStep, 0), len(p.waiting))]
-	}
-	return p.guard(func() error {
-		for at, more := -2*probeStep, true; at < len(p.waiting) && more; at += probeStep {
-			p.fetchSlots(step(at + 2*probeStep))
-			p.fetchEntries(step(at + probeStep))
-			more = p.pairAll(step(at))
+func (r *stageRun) newHashJoin(s *shuffle.Shuffle) *hashJoin {
+	j := &hashJoin{stageRun: r, shuffle: s, small: rightSide, buckets: min(max(32*r.workers(), 64), 512), seed: maphash.MakeSeed()}
+	for _, split := range r.plan.Splits {
+		side := leftSide
+		if split.Input < r.Shuffle.Join.RightInputs {
+			side = rightSide
 		}
-		return nil
+		j.splits[side] = append(j.splits[side], split)
+	}
+	if totalLength(j.splits[leftSide]) < totalLength(j.splits[rightSide]) {
+		j.small = leftSide
+	}
+	if r.MapKey.Native == writable.NotNative || r.MapKey.Native == writable.NativeDouble {
+		j.sortKey = r.Shuffle.Order.AppendSortKey
+	}
+	for worker := range r.workers() {
+		j.writers = append(j.writers, s.NewWriter(worker))
+		for side := range j.aside {
+			j.aside[side] = append(j.aside[side], r.newBuckets(j.buckets))
+		}
+	}
+	return j
+}
+
+func (j *hashJoin) newTable() *joinTable {
+	return &joinTable{side: j.small, sortKey: j.sortKey, seed: maphash.MakeSeed()}
+}
+
+// mapSide maps a side into what sink returns for each worker, given the way to its buckets.
+func (j *hashJoin) mapSide(side byte, sink func(t *Task, aside Sink) Sink) error {
+	queue := &feedQueue{run: j.stageRun, splits: j.splits[side]}
+	return queue.drain(func(t *Task) error {
+		var sortKey []byte
+		return t.mapAll(queue, func() Mapper {
+			t.heavy = j.env.Monitor.newHeavyKeys(j.MapKey)
+			return j.Map(t, t.mapOutput(sink(t, func(key, value []byte) error {
+				lookup := key
+				if j.sortKey != nil {
+					sortKey = j.sortKey(sortKey[:0], key)
+					lookup = sortKey
+				}
+				return j.aside[side][t.worker].add(maphash.Bytes(j.seed, lookup), key, value)
+			})))
+		})
 	})
 }
 
-func (p *prober) fetchSlots(step []probe) {
-	var addresses [probeStep]uintptr
-	for i := range step {
-		q := &step[i]
-		q.hash = maphash.Bytes(p.seed, p.lookupOf(q))
-		addresses[i] = mem.Address(&p.slots[p.home(q.hash)])
-	}
-	mem.Prefetch(addresses[:len(step)])
-}
-
-func (p *prober) fetchEntries(step []probe) {
-	var addresses [2 * probeStep]uintptr
-	n := 0
-	for i := range step {
-		q := &step[i]
-		if q.slot, q.position = p.candidate(q.hash, p.home(q.hash)); q.position != 0 {
-			address := mem.Address(&p.entry(q.position)[0])
-			addresses[n], addresses[n+1], n = address, address+28, n+2 // A short one may straddle two lines.
-		}
-	}
-	mem.Prefetch(addresses[:n])
-}
-
-func (p *prober) pairAll(step []probe) bool {
-	for i := range step {
-		q := &step[i]
-		for q.position != 0 && !bytes.Equal(p.entry(q.position).lookup(), p.lookupOf(q)) {
-			q.slot, q.position = p.candidate(q.hash, p.after(q.slot))
-		}
-		key, own := p.data[q.key:q.value], p.data[q.value+1:q.end]
-		if q.position == 0 && p.keepOwn && !p.emit(key, own, nil) {
-			return false
-		}
-		for position := q.position; position != 0; {
-			e := p.entry(position)
-			link := atomic.LoadUint32(e.link())
-			if p.keepTable && link < matched {
-				atomic.StoreUint32(e.link(), link|matched)
-			}
-			if _, value := p.record(e); !p.emit(key, own, value[1:]) {
-				return false
-			}
-			position = link &^ matched
-		}
-	}
-	return true
-}
-
-func (p *prober) emit(key, own, held []byte) bool {
-	if p.side == leftSide {
-		return p.pair(key, held, own)
-	}
-	return p.pair(key, own, held)
-}
-
-// unmatched passes on the table's records that found no partner.
-func (p *prober) unmatched() error {
-	for page, more := p.lastPage.Load(), true; page > 0 && more; page-- {
-		more = p.each(page, func(_ uint32, e joinEntry) bool {
-			key, value := p.record(e)
-			return *e.link() >= matched || p.emit(key, nil, value[1:])
-		})
-	}
-	return nil
-}
-
-// probeAll has each worker map the other side inside the stage's reduce. Memory is
-// for folding what that emits.
-func (r *stageRun) probeAll(table *joinTable, splits []Split, memory int64) error {
-	queue, tables := &feedQueue{run: r, splits: splits}, r.newFoldMemory(memory)
-	r.env.Monitor.begin("map", totalLength(splits))
-	defer queue.abandon()
-	keep := [2]bool{leftSide: r.Shuffle.Join.KeepLeft, rightSide: r.Shuffle.Join.KeepRight}
-	var finished atomic.Int64
-	err := r.eachWorker(r.workers(), func(t *Task) error {
-		reducer, err := t.newReducer(tables, 0)
+// probing runs the stage's reduce on each worker, with a prober in place of sorted
+// records. Memory is for folding what the reduce emits.
+func (j *hashJoin) probing(memory int64, work func(*Task, *prober) error) error {
+	tables := j.newFoldMemory(memory)
+	keep := [2]bool{leftSide: j.Shuffle.Join.KeepLeft, rightSide: j.Shuffle.Join.KeepRight}
+	err := j.eachWorker(j.workers(), func(t *Task) error {
+		reducer, err := t.newReducer(tables, 1) // The files of 0 are for what is sorted.
 		if err != nil {
 			return err
 		}
 		t.probe = func(pair pairSink, guard func(func() error) error) error {
-			p := &prober{joinTable: table, pair: pair, guard: guard, keepOwn: keep[1-table.side], keepTable: keep[table.side], waiting: make([]probe, 0, 16*probeStep)}
-			err := t.mapAll(queue, func() Mapper { return r.Map(t, t.mapOutput(p.add)) })
-			if err == nil {
-				err = p.flush()
-			}
-			*t.counter(ReduceInputRecords) += p.records
-			if err == nil && finished.Add(1) == int64(r.workers()) && p.keepTable {
-				err = guard(p.unmatched)
-			}
-			return err
+			p := &prober{pair: pair, guard: guard, keepOwn: keep[1-j.small], keepTable: keep[j.small], waiting: make([]probe, 0, 16*probeStep)}
+			defer func() { *t.counter(ReduceInputRecords) += p.records }()
+			return work(t, p)
 		}
 		if err := cmp.Or(reducer.Run(0), t.failure()); err != nil {
 			return err
@@ -216,4 +127,94 @@ func (r *stageRun) probeAll(table *joinTable, splits []Split, memory int64) erro
 		return t.guard(reducer.Flush)
 	})
 	return cmp.Or(err, tables.Close())
+}
+
+func (j *hashJoin) probeWhileMapping(table *joinTable) error {
+	queue := &feedQueue{run: j.stageRun, splits: j.splits[1-j.small]}
+	j.env.Monitor.begin("map", totalLength(queue.splits))
+	defer queue.abandon()
+	var finished atomic.Int64
+	return j.probing(j.recordMemory()-j.shuffle.Held(), func(t *Task, p *prober) error {
+		p.joinTable = table
+		err := t.mapAll(queue, func() Mapper { return j.Map(t, t.mapOutput(p.add)) })
+		if err == nil {
+			err = p.flush()
+		}
+		if err == nil && finished.Add(1) == int64(j.workers()) {
+			err = p.unmatched()
+		}
+		return err
+	})
+}
+
+func (j *hashJoin) joinBuckets() error {
+	err := j.mapSide(1-j.small, func(_ *Task, aside Sink) Sink { return aside })
+	for _, b := range slices.Concat(j.aside[:]...) {
+		err = cmp.Or(err, b.file.seal())
+	}
+	if err != nil {
+		return err
+	}
+	var largest int64
+	for i := range j.buckets {
+		var size int64
+		for _, b := range j.aside[j.small] {
+			size += b.list[i].size + int64(len(b.list[i].held))
+		}
+		largest = max(largest, size)
+	}
+	// A table takes at most five times its records' size. The blocks take their share too.
+	spare := j.recordMemory() - j.env.Memory/4 - 5*largest*int64(j.workers())
+	j.env.Monitor.begin("reduce", int64(j.buckets))
+	var next atomic.Int64
+	var sorts atomic.Bool
+	err = j.probing(max(spare, j.foldMemory()), func(t *Task, p *prober) error {
+		for i := int(next.Add(1)) - 1; i < j.buckets; i = int(next.Add(1)) - 1 {
+			fits, err := j.joinBucket(t, p, i)
+			if err != nil {
+				return err
+			} else if !fits {
+				sorts.Store(true)
+			}
+			j.env.Monitor.advance(1)
+		}
+		return nil
+	})
+	if err != nil || !sorts.Load() {
+		return err
+	}
+	return j.sorting(j.shuffle, func() error { return j.reduce(j.shuffle, 0, j.plan.Reducers) })
+}
+
+// joinBucket leaves a bucket to the shuffle if its small side does not fit either.
+func (j *hashJoin) joinBucket(t *Task, p *prober, i int) (fits bool, err error) {
+	writer := j.writers[t.worker]
+	drain := func(side byte, to Sink) error {
+		writer.SetRank(shuffle.Rank{Split: uint32(side), Batch: uint32(i)})
+		for _, b := range j.aside[side] {
+			if err := b.drain(t, i, to); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	p.joinTable = j.newTable()
+	defer p.free()
+	if err := drain(j.small, p.newFiller(writer, writer.Add).add); err != nil {
+		return false, err
+	}
+	records, err := p.index(j.ctx, 1)
+	switch p.records += int64(records); {
+	case err != nil:
+		return false, err
+	case p.full.Load():
+		return false, drain(1-j.small, writer.Add)
+	}
+	if err = drain(1-j.small, p.add); err == nil {
+		err = p.flush()
+	}
+	if err == nil {
+		err = p.unmatched()
+	}
+	return true, cmp.Or(err, t.failure())
 }

@@ -31,7 +31,7 @@ type joinTable struct {
 	seed    maphash.Seed
 	mu      sync.Mutex
 	fillers []*joinFiller
-	// full means that the side does not fit, so all its records go to the shuffle.
+	// full means that the side does not fit, so all its records go to the fillers' overflow.
 	full atomic.Bool
 
 	pages    [maxJoinPages][]byte // the filled part of each
@@ -45,18 +45,19 @@ type joinTable struct {
 // joinFiller is one worker's part of a joinTable.
 type joinFiller struct {
 	*joinTable
-	writer  *shuffle.Writer
-	own     []int32  // the numbers of its pages
-	blocks  [][]byte // the same, as they were borrowed
-	page    []byte   // the last, which is being filled
-	lookup  []byte
-	records int
+	writer   *shuffle.Writer
+	overflow Sink
+	own      []int32  // the numbers of its pages
+	blocks   [][]byte // the same, as they were borrowed
+	page     []byte   // the last, which is being filled
+	lookup   []byte
+	records  int
 }
 
-func (t *joinTable) newFiller(writer *shuffle.Writer) *joinFiller {
+func (t *joinTable) newFiller(writer *shuffle.Writer, overflow Sink) *joinFiller {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	f := &joinFiller{joinTable: t, writer: writer}
+	f := &joinFiller{joinTable: t, writer: writer, overflow: overflow}
 	t.fillers = append(t.fillers, f)
 	return f
 }
@@ -71,7 +72,7 @@ func (f *joinFiller) add(key, value []byte) error {
 			return err
 		}
 		if f.page == nil {
-			return f.writer.Add(key, value)
+			return f.overflow(key, value)
 		}
 	}
 	page := append(f.page, 0, 0, 0, 0)
@@ -109,12 +110,12 @@ func (f *joinFiller) closePage() {
 	}
 }
 
-// surrender moves the worker's records to the shuffle.
+// surrender moves the worker's records to its overflow.
 func (f *joinFiller) surrender() (err error) {
 	for f.closePage(); len(f.own) > 0 && err == nil; f.own, f.blocks = f.own[1:], f.blocks[1:] {
 		f.each(f.own[0], func(_ uint32, e joinEntry) bool {
 			key, value := f.record(e)
-			err = f.writer.Add(key, value)
+			err = f.overflow(key, value)
 			return err == nil
 		})
 		f.writer.Return(f.blocks[0])

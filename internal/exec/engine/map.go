@@ -27,30 +27,19 @@ func (r *stageRun) mapToParts() error {
 	})
 }
 
-// mapToShuffle gives each worker one mapper for all of its splits. Writers, if
-// given, are those that workers have already.
-func (r *stageRun) mapToShuffle(splits []Split, s *shuffle.Shuffle, writers []*shuffle.Writer) error {
-	if writers == nil {
-		writers = make([]*shuffle.Writer, r.workers())
-	}
-	queue := &feedQueue{run: r, splits: splits}
+// mapToShuffle gives each worker one mapper for all of its splits.
+func (r *stageRun) mapToShuffle(s *shuffle.Shuffle) error {
+	queue := &feedQueue{run: r, splits: r.plan.Splits}
 	return queue.drain(func(t *Task) error {
 		err := t.mapAll(queue, func() Mapper {
-			t.useWriter(s, writers)
+			t.writer, t.heavy = s.NewWriter(t.worker), r.env.Monitor.newHeavyKeys(r.MapKey)
 			return r.Shuffle.Map(t, t.writer)
 		})
-		if err == nil && writers[t.worker] != nil {
-			writers[t.worker].Done()
+		if err == nil && t.writer != nil {
+			t.writer.Done()
 		}
 		return err
 	})
-}
-
-func (t *Task) useWriter(s *shuffle.Shuffle, writers []*shuffle.Writer) {
-	if writers[t.worker] == nil {
-		writers[t.worker] = s.NewWriter(t.worker)
-	}
-	t.writer, t.heavy = writers[t.worker], t.run.env.Monitor.newHeavyKeys(t.run.MapKey)
 }
 
 func (q *feedQueue) drain(work func(*Task) error) error {

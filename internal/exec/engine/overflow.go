@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	overflowParts = 64
+	overflowBuckets = 64
 	// One key in overflowSampling is watched, up to maxWatchedKeys of them.
 	overflowSampling = 256
 	maxWatchedKeys   = 1 << 14
@@ -15,7 +15,7 @@ const (
 )
 
 // overflow takes what a fold table has no room for. If the same keys come out again
-// and again, it sets their records aside on disk, in parts by hash. Folding a part
+// and again, it sets their records aside on disk, in buckets. Folding a bucket
 // at a time then costs far less than sorting them all.
 type overflow struct {
 	*Task
@@ -25,20 +25,12 @@ type overflow struct {
 	taking           bool
 	onChange         func(taking bool)
 
-	parts     [overflowParts]overflowPart
-	blockSize int
-	file      *spillFile
-}
-
-type overflowPart struct {
-	held    []byte
-	spilled []extent
+	buckets *buckets
 }
 
 func (t *Task) newOverflow(onChange func(taking bool)) *overflow {
-	o := &overflow{Task: t, onChange: onChange, seed: maphash.MakeSeed(), watched: map[uint64]bool{}, file: new(spillFile)}
-	o.blockSize = int(min(max(t.run.env.Memory/int64(32*overflowParts*t.run.workers()), 4<<10), 64<<10))
-	t.spills = append(t.spills, o.file)
+	o := &overflow{Task: t, onChange: onChange, seed: maphash.MakeSeed(), watched: map[uint64]bool{}, buckets: t.run.newBuckets(overflowBuckets)}
+	t.spills = append(t.spills, &o.buckets.file)
 	return o
 }
 
@@ -59,35 +51,14 @@ func (o *overflow) take(key, value []byte) (bool, error) {
 	if !o.taking {
 		return false, nil
 	}
-	p := &o.parts[hash>>32%overflowParts]
-	if p.held = appendField(appendField(p.held, key), value); len(p.held) < o.blockSize {
-		return true, nil
-	}
-	at, err := o.file.add(o.run, p.held)
-	if p.held, p.spilled = p.held[:0], append(p.spilled, at); cap(p.held) > 2*o.blockSize {
-		p.held = nil // Let go of what one large record needed.
-	}
-	return true, err
+	return true, o.buckets.add(hash, key, value)
 }
 
-// replay passes on all that was set aside, part by part.
+// replay passes on all that was set aside, bucket by bucket.
 func (o *overflow) replay(to Sink) error {
-	spilled := o.counter(SpilledRecords)
-	pass := func(block []byte) (err error) {
-		for o.run.env.Monitor.advance(0); len(block) > 0 && err == nil; *spilled++ {
-			var key, value []byte
-			key, block = cutField(block)
-			value, block = cutField(block)
-			err = to(key, value)
-		}
-		return cmp.Or(err, o.failure())
+	err := o.buckets.file.seal()
+	for i := 0; i < overflowBuckets && err == nil; i++ {
+		err = o.buckets.drain(o.Task, i, to)
 	}
-	err := o.file.seal()
-	for i := 0; i < overflowParts && err == nil; i++ {
-		if err = o.file.read(o.run, o.parts[i].spilled, pass); err == nil {
-			err = pass(o.parts[i].held)
-		}
-		o.parts[i] = overflowPart{}
-	}
-	return cmp.Or(err, o.file.remove(o.run))
+	return cmp.Or(err, o.buckets.file.remove(o.run))
 }

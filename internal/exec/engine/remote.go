@@ -15,7 +15,7 @@ func (j *Job) RunMap(ctx context.Context, plan *Plan, env *Env, send func(partit
 		return r.mapToParts()
 	}
 	return r.withShuffle(plan.Reducers, func(s *shuffle.Shuffle) error {
-		if err := r.mapToShuffle(plan.Splits, s, nil); err != nil {
+		if err := r.mapToShuffle(s); err != nil {
 			return err
 		}
 		return r.sorting(s, func() error { return s.Export(send) })

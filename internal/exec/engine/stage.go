@@ -133,13 +133,9 @@ func (r *stageRun) runAll() error {
 		if r.mayHash() {
 			return r.join(s)
 		}
-		return r.sortAndReduce(r.plan.Splits, s, nil)
+		if err := r.mapToShuffle(s); err != nil {
+			return err
+		}
+		return r.sorting(s, func() error { return r.reduce(s, 0, r.plan.Reducers) })
 	})
-}
-
-func (r *stageRun) sortAndReduce(splits []Split, s *shuffle.Shuffle, writers []*shuffle.Writer) error {
-	if err := r.mapToShuffle(splits, s, writers); err != nil {
-		return err
-	}
-	return r.sorting(s, func() error { return r.reduce(s, 0, r.plan.Reducers) })
 }
