@@ -23,9 +23,13 @@ type fieldCodec struct {
 	offset uintptr
 	// native spares the commonest fields a call through the interface.
 	native Native
+	// slice does the same for an empty one.
+	slice bool
 }
 
 func (c *structCodec) add(f fieldCodec) {
+	list, ok := f.codec.(*listCodec)
+	f.slice = ok && list.alloc != nil
 	c.fields = append(c.fields, f)
 	nested, ok := f.codec.(*structCodec)
 	if !ok || nested.toZero != nil {
@@ -61,6 +65,8 @@ func (c *structCodec) encode(dst []byte, v address, depth int) (_ []byte, err er
 			dst = binary.BigEndian.AppendUint64(dst, *at[uint64](field))
 		case step.native == NativeDouble:
 			dst = binary.BigEndian.AppendUint64(dst, float64Bits(*at[float64](field)))
+		case step.slice && at[sliceHeader](field).len == 0:
+			dst = binary.BigEndian.AppendUint32(dst, 0)
 		default:
 			if dst, err = step.encode(dst, field, depth); err != nil {
 				return dst, inField(step.name, err)
@@ -84,6 +90,10 @@ func (c *structCodec) decode(arena *Arena, b []byte, v address, depth int) (_ []
 			*at[uint64](field), b = binary.BigEndian.Uint64(b), b[8:]
 		case step.native == NativeDouble && len(b) >= 8:
 			*at[uint64](field), b = readDouble(b), b[8:]
+		case step.native == NativeText && len(b) > 0 && b[0] == 0:
+			*at[string](field), b = "", b[1:]
+		case step.slice && len(b) >= 4 && binary.BigEndian.Uint32(b) == 0:
+			*at[sliceHeader](field), b = sliceHeader{}, b[4:]
 		default:
 			if b, err = step.decode(arena, b, field, depth); err != nil {
 				return nil, inField(step.name, err)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"hash/maphash"
 	"slices"
 	"sync/atomic"
 
@@ -30,7 +29,7 @@ type hashJoin struct {
 	// aside holds each side's records, by worker, if the small side does not fit.
 	aside   [2][]*buckets
 	buckets int
-	seed    maphash.Seed
+	hasher  keyHasher
 }
 
 // join maps the side with less input first. If that fits in memory, the other side
@@ -60,7 +59,7 @@ func (r *stageRun) join(s *shuffle.Shuffle) (err error) {
 }
 
 func (r *stageRun) newHashJoin(s *shuffle.Shuffle) *hashJoin {
-	j := &hashJoin{stageRun: r, shuffle: s, small: rightSide, buckets: min(max(32*r.workers(), 64), 512), seed: maphash.MakeSeed()}
+	j := &hashJoin{stageRun: r, shuffle: s, small: rightSide, buckets: min(max(32*r.workers(), 64), 512), hasher: newKeyHasher()}
 	for _, split := range r.plan.Splits {
 		side := leftSide
 		if split.Input < r.Shuffle.Join.RightInputs {
@@ -84,7 +83,7 @@ func (r *stageRun) newHashJoin(s *shuffle.Shuffle) *hashJoin {
 }
 
 func (j *hashJoin) newTable() *joinTable {
-	return &joinTable{side: j.small, sortKey: j.sortKey, seed: maphash.MakeSeed()}
+	return &joinTable{side: j.small, sortKey: j.sortKey, hasher: newKeyHasher()}
 }
 
 // mapSide maps a side into what sink returns for each worker, given the way to its buckets.
@@ -100,7 +99,7 @@ func (j *hashJoin) mapSide(side byte, sink func(t *Task, aside Sink) Sink) error
 					sortKey = j.sortKey(sortKey[:0], key)
 					lookup = sortKey
 				}
-				return j.aside[side][t.worker].add(maphash.Bytes(j.seed, lookup), key, value)
+				return j.aside[side][t.worker].add(j.hasher.of(lookup), key, value)
 			})))
 		})
 	})

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"hash/maphash"
 	"math/bits"
 	"sync"
 	"sync/atomic"
@@ -28,7 +27,7 @@ const (
 type joinTable struct {
 	side    byte
 	sortKey func(dst, key []byte) []byte // nil if equal keys have equal bytes
-	seed    maphash.Seed
+	hasher  keyHasher
 	mu      sync.Mutex
 	fillers []*joinFiller
 	// full means that the side does not fit, so all its records go to the fillers' overflow.
@@ -216,7 +215,7 @@ func (t *joinTable) indexPage(number int32) {
 		n = 0
 	}
 	t.each(number, func(position uint32, e joinEntry) bool {
-		hashes[n], positions[n] = maphash.Bytes(t.seed, e.lookup()), position
+		hashes[n], positions[n] = t.hasher.of(e.lookup()), position
 		addresses[n] = mem.Address(&t.slots[t.home(hashes[n])])
 		if n++; n == probeStep {
 			flush()

@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"cmp"
-	"hash/maphash"
-)
+import "cmp"
 
 const (
 	overflowBuckets = 64
@@ -19,7 +16,7 @@ const (
 // at a time then costs far less than sorting them all.
 type overflow struct {
 	*Task
-	seed             maphash.Seed
+	hasher           keyHasher
 	watched          map[uint64]bool
 	samples, repeats int
 	taking           bool
@@ -29,14 +26,14 @@ type overflow struct {
 }
 
 func (t *Task) newOverflow(onChange func(taking bool)) *overflow {
-	o := &overflow{Task: t, onChange: onChange, seed: maphash.MakeSeed(), watched: map[uint64]bool{}, buckets: t.run.newBuckets(overflowBuckets)}
+	o := &overflow{Task: t, onChange: onChange, hasher: newKeyHasher(), watched: map[uint64]bool{}, buckets: t.run.newBuckets(overflowBuckets)}
 	t.spills = append(t.spills, &o.buckets.file)
 	return o
 }
 
 // take reports whether it has set the record aside.
 func (o *overflow) take(key, value []byte) (bool, error) {
-	hash := maphash.Bytes(o.seed, key)
+	hash := o.hasher.of(key)
 	if hash%overflowSampling == 0 {
 		if o.samples++; o.watched[hash] {
 			o.repeats++

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"hash/maphash"
 	"sync/atomic"
 
 	"github.com/marfil/marfil/internal/base/mem"
@@ -71,7 +70,7 @@ func (p *prober) fetchSlots(step []probe) {
 	var addresses [probeStep]uintptr
 	for i := range step {
 		q := &step[i]
-		q.hash = maphash.Bytes(p.seed, p.lookupOf(q))
+		q.hash = p.hasher.of(p.lookupOf(q))
 		addresses[i] = mem.Address(&p.slots[p.home(q.hash)])
 	}
 	mem.Prefetch(addresses[:len(step)])
