@@ -12,8 +12,12 @@ type PackedField struct {
 	Size int
 }
 
-// PackRoom is the most that Pack serialises, and PackSlack how far past that it may write.
-const PackRoom, PackSlack = 31, 17
+const (
+	// PackRoom is the most that Pack serialises.
+	PackRoom = 31
+	// PackSlack is how far past that it may write.
+	PackSlack = 17
+)
 
 // Pack serialises a struct's fields over what dst points to, which must hold no pointer
 // there. Zeros follow, and after PackRoom bytes the size plus one. It gives up, with

@@ -126,8 +126,8 @@ func packedFields[T any](typ *writable.Type[T]) (fields []mem.PackedField) {
 		return nil
 	}
 	for _, f := range root.Fields {
-		size, ok := map[layout.Kind]int{layout.Text: 0, layout.Int32: 4, layout.Int64: 8}[f.Node.Kind]
-		if !ok || f.Node.Methods.Encoding || size > 0 && int(f.Node.Type.Size()) != size {
+		size, ok := map[layout.Kind]int{layout.Text: 0, layout.Int32: 4, layout.Int64: 8}[f.Kind]
+		if !ok || f.Methods.Encoding || size > 0 && int(f.Type.Size()) != size {
 			return nil
 		}
 		fields = append(fields, mem.PackedField{Offset: f.Offset, Size: size})
