@@ -51,7 +51,7 @@ func (s *Session) serve(job Job) error {
 		return err
 	}
 	defer collectReleases(env)()
-	defer addBallast(env.Memory)()
+	defer tuneCollector(env.Memory, false)()
 	prepared, err := job.prepare(ctx, env)
 	if err != nil {
 		return err

@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"runtime/debug"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/marfil/marfil/internal/conf/exit"
 	"github.com/marfil/marfil/internal/conf/jobflags"
@@ -100,10 +97,7 @@ func (c Command) Drive(ctx context.Context, program func(*Session) (Job, error))
 		s.replay(program)
 	}
 	defer s.disconnect()
-	defer addBallast(s.env.Memory)()
-	if c.Discreet && c.Flags.Memory > 0 {
-		defer debug.SetGCPercent(debug.SetGCPercent(20))
-	}
+	defer tuneCollector(s.env.Memory, c.Discreet && c.Flags.Memory > 0)()
 	stopProfile, err := startProfile(c.Flags.CPUProfile, s.display.Warn)
 	if err != nil {
 		return Result{}, err
@@ -194,16 +188,4 @@ func (s *Session) run(job Job, env *engine.Env, options Options, display *progre
 		display.Warn(fmt.Sprintf("bad records skipped: %d%s; they are saved in %s", n, describePanics(result.Counters), cmp.Or(env.Skipped.Name, engine.SkippedName)))
 	}
 	return result, err
-}
-
-// addBallast keeps a block that is never touched, so it takes no memory. It makes
-// the collector, which would run for every 4 MB of input, run several times less often.
-// Making it costs a collection, so a tiny job ends without.
-func addBallast(budget int64) (drop func()) {
-	var block atomic.Pointer[[]byte]
-	timer := time.AfterFunc(20*time.Millisecond, func() { block.Store(new(make([]byte, min(budget/16, 64<<20)))) })
-	return func() {
-		timer.Stop()
-		block.Store(nil)
-	}
 }
