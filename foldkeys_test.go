@@ -1,6 +1,7 @@
 package marfil_test
 
 import (
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/marfiltest"
+	"github.com/marfil/marfil/output"
 )
 
 // Ints and longs have their own ways into a fold's table and through the sort.
@@ -82,5 +84,29 @@ func TestStructKeysOfEverySize(t *testing.T) {
 	}
 	if c := got.Counters; c["MAP_OUTPUT_BYTES"] != want.Counters["MAP_OUTPUT_BYTES"] || c["COMBINE_OUTPUT_RECORDS"] != int64(len(want.Records)) {
 		t.Errorf("the fold counts %v, and the reduce %v", c, want.Counters)
+	}
+}
+
+func TestNoKindOfKeyIsFoldedAfterAReject(t *testing.T) {
+	emitAfterReject(t, "text")
+	emitAfterReject(t, int32(1))
+	emitAfterReject(t, struct{ Name string }{"struct"})
+	emitAfterReject(t, 1.5)
+}
+
+func emitAfterReject[K any](t *testing.T, key K) {
+	ones := marfil.MapSplits(marfiltest.Lines("good", "bad", "good"), func(lines iter.Seq2[int64, string], out *marfil.Emitter[K, int32]) error {
+		for _, line := range lines {
+			if line == "bad" {
+				out.Reject(errBroken)
+			}
+			out.Emit(key, 1)
+		}
+		return nil
+	})
+	dir := newOutput(t)
+	run(t, marfil.Write(marfil.Fold(ones, marfil.Sum), output.Text(dir)), marfil.Options{SkipBad: 1})
+	if got := readDir(t, dir)["part-r-00000"]; !strings.HasSuffix(got, "\t2\n") {
+		t.Errorf("got %q", got)
 	}
 }

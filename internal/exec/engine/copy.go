@@ -109,7 +109,9 @@ func Holding[K, V any](t *Task, types Types[K, V], emit func(K, V)) func(K, V) {
 		held = held[:0]
 	}
 	return func(k K, v V) {
-		if !t.holding {
+		if t.Stopped() {
+			return
+		} else if !t.holding {
 			emit(k, v)
 			return
 		}
