@@ -157,7 +157,8 @@ func (p *Partitions) replace(ctx context.Context, name string, staged storage.In
 		s.dirs["."] = nil // So it is synced, and not taken for an empty output.
 	}
 	// Where nothing locks, nothing has made the hidden folder yet.
-	if found, _ := exists(ctx, p.fsys, s.holder); !found {
+	found, err := exists(ctx, p.fsys, s.holder)
+	if err == nil && !found {
 		var file io.WriteCloser
 		if file, err = p.fsys.Create(ctx, s.run+lockSuffix); err == nil {
 			err = cmp.Or(file.Close(), storage.Remove(ctx, p.fsys, s.run+lockSuffix))
