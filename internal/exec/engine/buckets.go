@@ -39,13 +39,10 @@ func (bs *buckets) add(hash uint64, key, value []byte) error {
 func (bs *buckets) drain(t *Task, i int, to Sink) error {
 	b, spilled := bs.list[i], t.counter(SpilledRecords)
 	bs.list[i] = bucket{}
-	pass := func(block []byte) (err error) {
-		for bs.run.env.Monitor.advance(0); len(block) > 0 && err == nil; *spilled++ {
-			var key, value []byte
-			key, block = cutField(block)
-			value, block = cutField(block)
-			err = to(key, value)
-		}
+	pass := func(block []byte) error {
+		bs.run.env.Monitor.advance(0)
+		records, err := passRecords(block, to)
+		*spilled += records
 		return cmp.Or(err, t.failure())
 	}
 	if err := bs.file.read(bs.run, b.spilled, pass); err != nil {

@@ -120,19 +120,3 @@ func Holding[K, V any](t *Task, types Types[K, V], emit func(K, V)) func(K, V) {
 		held = append(held, record{k, v})
 	}
 }
-
-// packedFields returns nil unless a type is a struct of plain strings, ints and longs.
-func packedFields[T any](typ *writable.Type[T]) (fields []mem.PackedField) {
-	root, err := layout.Of(reflect.TypeFor[T]())
-	if err != nil || typ.GoType != root.Type || root.Kind != layout.Struct || root.Methods.Encoding {
-		return nil
-	}
-	for _, f := range root.Fields {
-		size, ok := map[layout.Kind]int{layout.Text: 0, layout.Int32: 4, layout.Int64: 8}[f.Kind]
-		if !ok || f.Methods.Encoding || size > 0 && int(f.Type.Size()) != size {
-			return nil
-		}
-		fields = append(fields, mem.PackedField{Offset: f.Offset, Size: size})
-	}
-	return fields
-}

@@ -77,11 +77,16 @@ func (f *folder[K, V]) flush() error {
 	if err != nil || f.ending {
 		return err
 	}
+	return f.foldOverflow()
+}
+
+// foldOverflow takes what was set aside through the table once more.
+func (f *folder[K, V]) foldOverflow() error {
 	f.ending = true
 	f.table.SetPicky(false)
 	var key K
 	var value V
-	err = f.overflow.replay(func(keyData, valueData []byte) error {
+	err := f.overflow.replay(func(keyData, valueData []byte) error {
 		err := f.types.Key.Decode(&f.Arena, keyData, &key)
 		if err == nil {
 			err = f.types.Value.Decode(&f.Arena, valueData, &value)
@@ -108,6 +113,22 @@ func fixedSize[T any](typ *writable.Type[T]) int {
 		return n.MinSize()
 	}
 	return -1
+}
+
+// packedFields returns nil unless a type is a struct of plain strings, ints and longs.
+func packedFields[T any](typ *writable.Type[T]) (fields []mem.PackedField) {
+	root, err := layout.Of(reflect.TypeFor[T]())
+	if err != nil || typ.GoType != root.Type || root.Kind != layout.Struct || root.Methods.Encoding {
+		return nil
+	}
+	for _, f := range root.Fields {
+		size, ok := map[layout.Kind]int{layout.Text: 0, layout.Int32: 4, layout.Int64: 8}[f.Kind]
+		if !ok || f.Methods.Encoding || size > 0 && int(f.Type.Size()) != size {
+			return nil
+		}
+		fields = append(fields, mem.PackedField{Offset: f.Offset, Size: size})
+	}
+	return fields
 }
 
 // useTable has a folder serialise its keys into a table.

@@ -141,9 +141,6 @@ func (r KeyRules[K]) Partitioner(key *writable.Type[K]) func(reducers int) func(
 			return func(data []byte) int { return r.Partition(keys.decode(data), reducers) }
 		}
 		hash, n := key.Hash, uint32(reducers)
-		if n&(n-1) == 0 {
-			return func(data []byte) int { return int(uint32(hash(data)) & (n - 1)) }
-		}
 		return func(data []byte) int { return int(uint32(hash(data)&math.MaxInt32) % n) }
 	}
 }

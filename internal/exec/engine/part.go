@@ -146,15 +146,19 @@ func (recordBatcher) AppendRecord(batch, key, value []byte) ([]byte, error) {
 }
 
 func (w recordBatcher) WriteBatch(batch []byte) error {
-	for len(batch) > 0 {
+	_, err := passRecords(batch, w.Write)
+	return err
+}
+
+// passRecords gives a sink the records of a block, whose keys and values are fields.
+func passRecords(block []byte, to Sink) (records int64, err error) {
+	for ; len(block) > 0 && err == nil; records++ {
 		var key, value []byte
-		key, batch = cutField(batch)
-		value, batch = cutField(batch)
-		if err := w.Write(key, value); err != nil {
-			return err
-		}
+		key, block = cutField(block)
+		value, block = cutField(block)
+		err = to(key, value)
 	}
-	return nil
+	return records, err
 }
 
 // longField is the first byte of a length that takes eight more.

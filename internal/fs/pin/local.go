@@ -145,11 +145,12 @@ func (f *localFile) accept(stat fs.FileInfo) (err error) {
 	if stat.Size() < f.seen.Size {
 		return errShrunk
 	}
+	if f.mark == noMark {
+		return errGrown
+	}
 	switch mark, err := markOf(f.file, f.listed.Size); {
 	case err != nil:
 		return err
-	case f.mark == noMark:
-		return errGrown
 	case mark != f.mark:
 		return errRewritten
 	}
