@@ -11,6 +11,7 @@ import (
 	"github.com/marfil/marfil"
 	"github.com/marfil/marfil/marfiltest"
 	"github.com/marfil/marfil/output"
+	"github.com/marfil/marfil/task"
 )
 
 func TestAFoldThatOverflowsSortsEachKeyFewTimes(t *testing.T) {
@@ -23,6 +24,11 @@ func TestAFoldThatOverflowsSortsEachKeyFewTimes(t *testing.T) {
 	t.Run("text", func(t *testing.T) {
 		overflow(t, func(n int32) string { return fmt.Sprintf("%0*d", n%30, n) }, sum, marfil.Sum, sum)
 	})
+	t.Run("long fields", func(t *testing.T) {
+		long := func(n int32) int { return int(n%64/63) * (245 + int(n/64%16)) }
+		overflow(t, func(n int32) string { return fmt.Sprintf("%0*d", long(n), n) }, func(n int32) place { return place{strings.Repeat("x", long(n)), n} },
+			func(a, b place) place { return place{max(a.Name, b.Name), a.Number + b.Number} }, func(v place) int32 { return v.Number })
+	})
 	t.Run("struct and slice", func(t *testing.T) {
 		overflow(t, func(n int32) place { return place{"p", n} }, func(n int32) []int32 { return []int32{n} },
 			func(a, b []int32) []int32 { a[0] += b[0]; return a }, func(v []int32) int32 { return v[0] })
@@ -30,23 +36,28 @@ func TestAFoldThatOverflowsSortsEachKeyFewTimes(t *testing.T) {
 }
 
 func overflow[K comparable, V any](t *testing.T, key func(int32) K, value func(int32) V, fold func(a, b V) V, total func(V) int32) {
-	const keys, records = 30_000, 400_000
-	want := map[K]int32{}
-	emitted := marfil.Map(marfiltest.Lines(""), func(_ int64, _ string, out *marfil.Emitter[K, V]) error {
-		r := rand.New(rand.NewPCG(3, 4))
-		for range records {
-			k, n := key(r.Int32N(keys)), r.Int32N(100)
-			out.Emit(k, value(n))
-			want[k] += n
+	const keys, records, inputs = 30_000, 400_000, 4
+	draw := func(input uint64, use func(K, int32)) {
+		r := rand.New(rand.NewPCG(3, input))
+		for range records / inputs {
+			use(key(r.Int32N(keys)), r.Int32N(100))
 		}
-		return nil
-	})
+	}
+	want := map[K]int32{}
+	var emitted []task.Source[K, V]
+	for input := range uint64(inputs) {
+		draw(input, func(k K, n int32) { want[k] += n })
+		emitted = append(emitted, marfil.Map(marfiltest.Lines(""), func(_ int64, _ string, out *marfil.Emitter[K, V]) error {
+			draw(input, func(k K, n int32) { out.Emit(k, value(n)) })
+			return nil
+		}))
+	}
 	dir := t.TempDir()
-	result, err := marfiltest.Run(t.Context(), marfil.Fold(emitted, fold), marfil.Options{Workers: 1, Memory: 1 << 20, TempDir: dir})
+	result, err := marfiltest.Run(t.Context(), marfil.Fold(marfil.Union(emitted[0], emitted[1:]...), fold), marfil.Options{Workers: 3, Memory: 2 << 20, TempDir: dir})
 	if got := result.Records; err != nil || len(got) != len(want) || slices.ContainsFunc(got, func(r marfiltest.Record[K, V]) bool { return total(r.Value) != want[r.Key] }) {
 		t.Fatalf("got %d of %d keys, or a wrong sum (%v)", len(got), len(want), err)
 	}
-	if c := result.Counters; c["MAP_OUTPUT_RECORDS"] != records || c["REDUCE_INPUT_RECORDS"] > records/2 || c["REDUCE_INPUT_RECORDS"] != c["COMBINE_OUTPUT_RECORDS"] {
+	if c := result.Counters; c["MAP_OUTPUT_RECORDS"] != records || c["REDUCE_INPUT_RECORDS"] > records/4 || c["REDUCE_INPUT_RECORDS"] != c["COMBINE_OUTPUT_RECORDS"] {
 		t.Errorf("the counters are %v", c)
 	}
 	wantEmpty(t, dir)

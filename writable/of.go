@@ -52,6 +52,11 @@ func newType[T any](c *compiled, maxDepth int) *Type[T] {
 	if c.nests {
 		t.withMaxDepth = func(levels int) *Type[T] { return newType[T](c, levels) }
 	}
+	if s, ok := c.codec.(*structCodec); ok && !c.recursive && !s.allText() {
+		t.Decode = func(arena *Arena, data []byte, v *T) error {
+			return whole(s.decode(arena, data, addressOf(v), maxDepth))
+		}
+	}
 	t.specialise()
 	return t
 }

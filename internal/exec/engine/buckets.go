@@ -1,6 +1,11 @@
 package engine
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/marfil/marfil/internal/base/mem"
+)
 
 // buckets are one worker's records, divided by hash. All but a block of each are on disk.
 type buckets struct {
@@ -22,16 +27,36 @@ func (r *stageRun) newBuckets(n int) *buckets {
 	return &buckets{run: r, list: make([]bucket, n), blockSize: int(min(max(blockSize, 4<<10), 64<<10))}
 }
 
-func (bs *buckets) add(hash uint64, key, value []byte) error {
+// add takes a record's two fields.
+func (bs *buckets) add(hash uint64, record []byte) error {
 	b := &bs.list[hash>>32*uint64(len(bs.list))>>32]
-	if b.held = appendField(appendField(b.held, key), value); len(b.held) < bs.blockSize {
-		return nil
+	if len(record) > cap(b.held)-len(b.held) {
+		return bs.spill(b, record)
 	}
-	at, err := bs.file.add(bs.run, b.held)
-	if b.held, b.spilled, b.size = b.held[:0], append(b.spilled, at), b.size+at.size; cap(b.held) > 2*bs.blockSize {
-		b.held = nil // Let go of what one large record needed.
+	b.held = append(b.held, record...)
+	// The processor does not follow this many streams by itself.
+	mem.Prefetch([]uintptr{mem.Address(&b.held[len(b.held)-1]) + 64})
+	return nil
+}
+
+// spill writes out what a bucket holds, to make room for a record.
+func (bs *buckets) spill(b *bucket, record []byte) error {
+	write := func(block []byte) error {
+		if len(block) == 0 {
+			return nil
+		}
+		at, err := bs.file.add(bs.run, block)
+		b.spilled, b.size = append(b.spilled, at), b.size+at.size
+		return err
 	}
-	return err
+	if err := write(b.held); err != nil {
+		return err
+	}
+	if b.held = b.held[:0]; len(record) > bs.blockSize {
+		return write(record)
+	}
+	b.held = append(slices.Grow(b.held, bs.blockSize), record...)
+	return nil
 }
 
 // drain passes on the records of one bucket, once the file is sealed. Several workers

@@ -15,6 +15,7 @@ type foldTable interface {
 	Charge(bytes int) error
 	Flush() error
 	Overflowed() bool
+	Shrink()
 	SetPicky(picky bool)
 	Skips() bool
 }
@@ -33,9 +34,12 @@ type folder[K, V any] struct {
 	emptySize, owed int
 	flat            bool // values hold no pointers
 
-	to       Sink
-	passed   *int64
-	overflow *overflow // nil until the table has overflowed
+	to     Sink
+	passed *int64
+	// settingAside means that what leaves the table goes to the overflow.
+	settingAside bool
+	// block gathers the records that are set aside, or that skip the table.
+	block []byte
 	// ending means that what the table passes on is not folded again.
 	ending bool
 }
@@ -68,8 +72,12 @@ func CollectFolded[K, V any](t *Task, types Types[K, V], memory *shuffle.Writer,
 }
 
 func (f *folder[K, V]) flush() error {
-	f.ending = f.overflow == nil
+	f.followOverflow()
+	f.ending = !f.settingAside && !f.overflow.taken.Load()
 	err := f.table.Flush()
+	if err == nil {
+		err = f.passBlock()
+	}
 	records, keyBytes := f.added()
 	*f.counter(MapOutputRecords) += f.records + records
 	*f.counter(CombineInputRecords) += f.records + records
@@ -78,30 +86,6 @@ func (f *folder[K, V]) flush() error {
 		return err
 	}
 	return f.foldOverflow()
-}
-
-// foldOverflow takes what was set aside through the table once more.
-func (f *folder[K, V]) foldOverflow() error {
-	f.ending = true
-	f.table.SetPicky(false)
-	var key K
-	var value V
-	err := f.overflow.replay(func(keyData, valueData []byte) error {
-		err := f.types.Key.Decode(&f.Arena, keyData, &key)
-		if err == nil {
-			err = f.types.Value.Decode(&f.Arena, valueData, &value)
-		}
-		if err != nil {
-			return fmt.Errorf("decoding a folded record, whose type does not read what it writes: %w", err)
-		}
-		f.add(key, value)
-		f.charge(len(valueData))
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return f.table.Flush()
 }
 
 // textKeys go into the table as they are, and get their length on the way out.
@@ -175,10 +159,7 @@ func (f *folder[K, V]) owning() func(K, V) {
 	if values.immutable = f.flat; values.flat != nil {
 		f.emptySize = values.flat.Fixed + len(values.flat.Strings)
 	}
-	skip := Serialise(f.Task, f.types, func(key, value []byte) error {
-		f.records, f.bytes = f.records+1, f.bytes+int64(len(key)+len(value))
-		return f.pass(key, value)
-	})
+	skip := f.skipping()
 	return func(k K, v V) {
 		if f.table.Skips() {
 			skip(k, v)
@@ -209,36 +190,4 @@ func (f *folder[K, V]) charge(size int) {
 		}
 		f.owed = 0
 	}
-}
-
-// serialising returns the function that takes what leaves the table.
-//
-//go:noinline
-func (f *folder[K, V]) serialising() func([]byte, V) error {
-	var text []byte
-	values, textKeys := newEncoder(f.types.Value), f.textKeys()
-	return func(key []byte, v V) error {
-		if textKeys {
-			text = append(writable.AppendVLong(text[:0], int64(len(key))), key...)
-			key = text
-		}
-		value, err := values.encode(v)
-		if err != nil {
-			return fmt.Errorf("folded value: %w", err)
-		}
-		return f.pass(key, value)
-	}
-}
-
-func (f *folder[K, V]) pass(key, value []byte) error {
-	if !f.ending && f.table.Overflowed() {
-		if f.overflow == nil {
-			f.overflow = f.newOverflow(f.table.SetPicky)
-		}
-		if taken, err := f.overflow.take(key, value); taken {
-			return err
-		}
-	}
-	*f.passed++
-	return f.to(key, value)
 }

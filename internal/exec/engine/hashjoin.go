@@ -90,7 +90,7 @@ func (j *hashJoin) newTable() *joinTable {
 func (j *hashJoin) mapSide(side byte, sink func(t *Task, aside Sink) Sink) error {
 	queue := &feedQueue{run: j.stageRun, splits: j.splits[side]}
 	return queue.drain(func(t *Task) error {
-		var sortKey []byte
+		var sortKey, record []byte
 		return t.mapAll(queue, func() Mapper {
 			t.heavy = j.env.Monitor.newHeavyKeys(j.MapKey)
 			return j.Map(t, t.mapOutput(sink(t, func(key, value []byte) error {
@@ -99,7 +99,8 @@ func (j *hashJoin) mapSide(side byte, sink func(t *Task, aside Sink) Sink) error
 					sortKey = j.sortKey(sortKey[:0], key)
 					lookup = sortKey
 				}
-				return j.aside[side][t.worker].add(j.hasher.of(lookup), key, value)
+				record = appendField(appendField(record[:0], key), value)
+				return j.aside[side][t.worker].add(j.hasher.of(lookup), record)
 			})))
 		})
 	})

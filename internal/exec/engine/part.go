@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -171,6 +172,18 @@ func appendField(dst, field []byte) []byte {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(len(field)))
 	}
 	return append(dst, field...)
+}
+
+// endField makes a field of the last size bytes, before which one byte was left free.
+func endField(b []byte, size int) []byte {
+	if b[len(b)-size-1] = byte(min(size, longField)); size < longField {
+		return b
+	}
+	return insertLength(b, size)
+}
+
+func insertLength(b []byte, size int) []byte {
+	return slices.Insert(b, len(b)-size, binary.LittleEndian.AppendUint64(nil, uint64(size))...)
 }
 
 func cutField(b []byte) (field, rest []byte) {

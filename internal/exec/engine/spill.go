@@ -3,6 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
 	"io"
 	"slices"
 
@@ -18,7 +21,15 @@ type spillFile struct {
 }
 
 // extent is a range of a spillFile.
-type extent struct{ start, size int64 }
+type extent struct {
+	start, size int64
+	checksum    uint32
+}
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	errDamaged = errors.New("damaged block: wrong checksum")
+)
 
 func (f *spillFile) add(r *stageRun, data []byte) (_ extent, err error) {
 	if f.path == "" {
@@ -30,7 +41,7 @@ func (f *spillFile) add(r *stageRun, data []byte) (_ extent, err error) {
 			return extent{}, err
 		}
 	}
-	at := extent{f.size, int64(len(data))}
+	at := extent{f.size, int64(len(data)), crc32.Checksum(data, castagnoli)}
 	f.size += at.size
 	_, err = f.file.Write(data)
 	return at, err
@@ -59,6 +70,9 @@ func (f *spillFile) read(r *stageRun, extents []extent, use func([]byte) error) 
 		data = slices.Grow(data[:0], int(extents[i].size))[:extents[i].size]
 		if _, err = file.Seek(extents[i].start, io.SeekStart); err == nil {
 			_, err = io.ReadFull(file, data)
+		}
+		if err == nil && crc32.Checksum(data, castagnoli) != extents[i].checksum {
+			err = fmt.Errorf("%s at byte %d: %w", f.path, extents[i].start, errDamaged)
 		}
 		if err = cmp.Or(err, context.Cause(r.ctx)); err == nil {
 			err = use(data)

@@ -50,8 +50,9 @@ func (r *stageRun) workers() int { return max(r.env.Workers, 1) }
 // eachWorker calls do on at most n workers, each with a Task of its own.
 func (r *stageRun) eachWorker(n int, do func(t *Task) error) error {
 	tasks := make([]*Task, min(r.workers(), n))
+	overflow := newOverflow(len(tasks))
 	for i := range tasks {
-		tasks[i] = &Task{run: r, worker: i, counts: map[string]*int64{}}
+		tasks[i] = &Task{run: r, worker: i, counts: map[string]*int64{}, overflow: overflow}
 	}
 	defer context.AfterFunc(r.ctx, func() {
 		for _, t := range tasks {
@@ -63,15 +64,20 @@ func (r *stageRun) eachWorker(n int, do func(t *Task) error) error {
 		defer func() {
 			if err != nil {
 				r.stop(err)
+			} else {
+				overflow.leave(tasks[worker])
 			}
 		}()
 		err = parallel.Guard(func() error { return do(tasks[worker]) })
 		return err
 	})
-	for _, t := range tasks {
-		for _, file := range t.spills {
-			_ = file.remove(r) // Only a failure leaves any.
+	_ = parallel.Each(context.WithoutCancel(r.ctx), len(tasks), len(tasks), func(_, worker int) error {
+		for _, file := range tasks[worker].spills {
+			_ = file.remove(r) // It goes with the scratch folder anyway.
 		}
+		return nil
+	})
+	for _, t := range tasks {
 		for name, total := range t.counts {
 			if !r.gathers {
 				r.env.Counters.Add(name, *total)

@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math"
 	"sync"
@@ -15,7 +18,8 @@ import (
 )
 
 // storedOutput writes the SequenceFiles in which a stage leaves its records for a later
-// one. Each value there is a block of records, whose keys and values are fields.
+// one. Each value there is a block of records, whose keys and values are fields, and its
+// key is the block's checksum.
 type storedOutput struct{ task.Output }
 
 func (storedOutput) NewWriter(_ context.Context, _ *task.Env, part task.Part) (task.RecordWriter, error) {
@@ -60,7 +64,11 @@ func (w *storedWriter) endBlock() error {
 	if w.block = block[:0]; len(block) == 0 {
 		return nil
 	}
-	return w.blocks.Write(nil, block)
+	return w.blocks.Write(checksumOf(block), block)
+}
+
+func checksumOf(block []byte) []byte {
+	return binary.BigEndian.AppendUint32(nil, crc32.Checksum(block, castagnoli))
 }
 
 func (w *storedWriter) Close() error { return cmp.Or(w.endBlock(), w.blocks.Close(), w.file.Close()) }
@@ -122,11 +130,12 @@ func (in storedInput[K, V]) Open(ctx context.Context, env *task.Env, split task.
 	if err := file.SetRange(split.Start, split.Start+split.Length); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &storedReader[K, V]{storedInput: in, file: file}, nil
+	return &storedReader[K, V]{storedInput: in, path: split.Path, file: file}, nil
 }
 
 type storedReader[K, V any] struct {
 	storedInput[K, V]
+	path    string
 	file    *seqfile.RawReader
 	current task.RecordReader[K, V] // the piece that Read is at
 }
@@ -144,9 +153,12 @@ func (r *storedReader[K, V]) NextPiece() (task.RecordReader[K, V], error) {
 	if !ok {
 		p = &storedPiece[K, V]{storedInput: r.storedInput}
 	}
-	_, block, err := r.file.Borrow()
+	checksum, block, err := r.file.Borrow()
 	if err != nil {
 		return nil, err
+	}
+	if !bytes.Equal(checksum, checksumOf(block)) {
+		return nil, fmt.Errorf("%s at byte %d: %w", r.path, r.file.Offset(), errDamaged)
 	}
 	p.data = append(p.data[:0], block...)
 	p.rest, p.offset = p.data, r.file.Offset()

@@ -54,6 +54,8 @@ type Task struct {
 	out          share
 	heavy        *heavyKeys
 	spills       []*spillFile // that a failure must not leave behind
+	overflow     *overflow
+	leftOverflow bool
 	// probe stands in for Sorted in a hash join.
 	probe func(pair pairSink, guard func(func() error) error) error
 	// following, if set, blames an error on the record that a reduce has just emitted.

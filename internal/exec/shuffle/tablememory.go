@@ -164,6 +164,12 @@ func (m *tableMemory[S]) freeContent() {
 	m.keyPages, m.keyBlocks, m.contentBytes, m.credit = nil, nil, 0, 0
 }
 
+// Shrink has a flushed table start again from its smallest size.
+func (m *tableMemory[S]) Shrink() {
+	m.free()
+	m.lastSlots.Store(0)
+}
+
 func (m *tableMemory[S]) free() {
 	m.freeContent()
 	m.account.pool.free(m.slotBlock)
