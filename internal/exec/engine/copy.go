@@ -15,7 +15,8 @@ type copier[T any] struct {
 	encoder[T]
 	immutable bool
 	// flat copies without encoding, where the type allows.
-	flat *mem.Cloner
+	flat  *mem.Cloner
+	arena writable.Arena
 }
 
 func newCopier[T any](typ *writable.Type[T]) *copier[T] {
@@ -38,7 +39,7 @@ func (c *copier[T]) copy(t *Task, value T) (T, int) {
 	if err == nil && !c.immutable {
 		var zero T
 		c.value = zero
-		err = c.typ.Decode(nil, data, &c.value)
+		err = c.typ.Decode(&c.arena, data, &c.value)
 		value = c.value
 	}
 	if err != nil {
