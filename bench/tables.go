@@ -47,7 +47,7 @@ func tableCases() []benchCase {
 
 // tableGrowth repeats a case in little memory, with a quarter of its rows and with ten times that.
 func tableGrowth(of benchCase) benchCase {
-	c := benchCase{name: strings.Replace(of.name, "tables/", "table-growth/", 1), about: "the same in 256 MiB, of this input and of ten times as much", scale: 0.25, once: true}
+	c := benchCase{name: strings.Replace(of.name, "tables/", "table-growth/", 1), about: "the same in 256 MiB, of this input and of ten times as much", scale: 0.25}
 	for _, e := range of.entrants {
 		once, tenTimes := e.as(e.name+", once"), e.grown(10).as(e.name+", ten times")
 		if e.peer == marfilName {

@@ -61,6 +61,7 @@ func (f *folder[K, V]) skipping() func(K, V) {
 // foldBlockBytes fits the fastest cache.
 const foldBlockBytes = 4 << 10
 
+// pass takes a record on to the overflow or to the sink.
 func (f *folder[K, V]) pass(key, value []byte) error {
 	if !f.settingAside {
 		return f.passOn(key, value)
@@ -90,6 +91,7 @@ func (f *folder[K, V]) passBlock() error {
 	return f.overflow.take(f.Task, block)
 }
 
+// followOverflow takes up the choice that all workers share.
 func (f *folder[K, V]) followOverflow() {
 	if taking := f.overflow.taking.Load(); taking != f.settingAside {
 		f.settingAside = taking
