@@ -77,14 +77,23 @@ func (r *radixSorter) sort(entries []entry, depth int) {
 }
 
 func (r *radixSorter) sortAllButLargest(entries []entry, depth int, varying uint64) (largest []entry) {
-	d := chooseDigit(varying, min(bits.Len(uint(len(entries))), maxDigitBits))
-	frame, size := len(r.counts), 1<<d.width()
-	r.counts = slices.Grow(r.counts, size)[:frame+size]
-	ends := r.counts[frame:]
-	scatter(entries, r.scratch[:len(entries)], d, ends)
+	width, frame, scratch := min(bits.Len(uint(len(entries))), maxDigitBits), len(r.counts), r.scratch[:len(entries)]
+	r.counts = slices.Grow(r.counts, 1<<width)
+	d := chooseDigit(varying, width)
+	ends := r.counts[frame : frame+1<<d.width()]
+	// Two digits that settle the order go lower first, which leaves no small buckets to sort.
+	rest := varying &^ d.bits()
+	if lower := chooseDigit(rest, width); rest != 0 && rest&^lower.bits() == 0 && !keyContinues(entries[0].prefix|varying) {
+		scatter(scratch, entries, lower, r.counts[frame:frame+1<<lower.width()])
+		scatter(entries, scratch, d, ends)
+		return nil
+	}
+	scatter(scratch, entries, d, ends)
+	copy(entries, scratch)
+	r.counts = r.counts[:frame+len(ends)]
 	// If the digit takes all that varies, each bucket will read its records at once.
 	start, fetched := uint32(0), len(entries)
-	if varying&^d.bits() == 0 && keyContinues(entries[0].prefix) {
+	if rest == 0 && keyContinues(entries[0].prefix) {
 		fetched = 0
 	}
 	for _, end := range ends {
@@ -104,8 +113,8 @@ func (r *radixSorter) sortAllButLargest(entries []entry, depth int, varying uint
 	return largest
 }
 
-// scatter orders entries by a digit, and leaves each bucket's end in ends.
-func scatter(entries, scratch []entry, d digit, ends []uint32) {
+// scatter copies entries to dst in order of a digit, and leaves each bucket's end in ends.
+func scatter(dst, entries []entry, d digit, ends []uint32) {
 	clear(ends)
 	for i := range entries {
 		ends[d.of(entries[i].prefix)]++
@@ -116,10 +125,9 @@ func scatter(entries, scratch []entry, d digit, ends []uint32) {
 	}
 	for _, e := range entries {
 		next := &ends[d.of(e.prefix)]
-		scratch[*next] = e
+		dst[*next] = e
 		*next++
 	}
-	copy(entries, scratch)
 }
 
 func (r *radixSorter) sortFew(entries []entry, depth int) {
