@@ -11,10 +11,11 @@ import (
 //
 //	u32 CRC-32C of the rest | u8 version | u32 record count | u32 size | records
 //
-// Each record is followed by its rank, as two uvarints. Runs live only as long
-// as a job, so a reader knows just one version.
+// Each record is followed by its rank: two big-endian u16 or, after the byte longRank,
+// two u32. Runs live only as long as a job, so a reader knows just one version.
 const (
-	blockVersion    = 1
+	blockVersion    = 2
+	longRank        = 0xff
 	blockHeaderSize = 13
 	maxBlockSize    = 256 << 10
 	// maxBlockPayload is what the size field can state.
@@ -56,7 +57,8 @@ type blockWriter struct {
 	records   uint32
 }
 
-func (w *blockWriter) add(partition int, record []byte, rank Rank) error {
+// add takes a record and its packed rank.
+func (w *blockWriter) add(partition int, record []byte, rank uint64) error {
 	if partition != w.partition || len(w.block)+len(record) > w.size {
 		if err := w.close(); err != nil {
 			return err
@@ -66,9 +68,11 @@ func (w *blockWriter) add(partition int, record []byte, rank Rank) error {
 	if w.records == 0 {
 		block = append(block[:0], make([]byte, blockHeaderSize)...)
 	}
-	block = append(block, record...)
-	block = binary.AppendUvarint(block, uint64(rank.Split))
-	w.block = binary.AppendUvarint(block, uint64(rank.Batch))
+	if block = append(block, record...); rank < longRank<<40 && uint32(rank) < 1<<16 {
+		w.block = binary.BigEndian.AppendUint32(block, uint32(rank>>16|rank))
+	} else {
+		w.block = binary.BigEndian.AppendUint64(append(block, longRank), rank)
+	}
 	w.partition = partition
 	w.records++
 	return nil
@@ -92,18 +96,14 @@ func (w *blockWriter) close() error {
 	return w.flush(w.partition, block)
 }
 
-// readRank returns the rank that b starts with and its size, or a size of 0.
-func readRank(b []byte) (Rank, int) {
-	if len(b) >= 2 && b[0]|b[1] < 0x80 {
-		return Rank{uint32(b[0]), uint32(b[1])}, 2
+// readRank returns the packed rank that b starts with and its size, or a size of 0.
+func readRank(b []byte) (rank uint64, size int) {
+	switch {
+	case len(b) >= 4 && b[0] != longRank:
+		both := uint64(binary.BigEndian.Uint32(b))
+		return both>>16<<32 | both&0xffff, 4
+	case len(b) >= 9:
+		return binary.BigEndian.Uint64(b[1:]), 9
 	}
-	split, n := binary.Uvarint(b)
-	if n <= 0 {
-		return Rank{}, 0
-	}
-	batch, m := binary.Uvarint(b[n:])
-	if m <= 0 {
-		return Rank{}, 0
-	}
-	return Rank{uint32(split), uint32(batch)}, n + m
+	return 0, 0
 }

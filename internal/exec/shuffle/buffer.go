@@ -71,15 +71,12 @@ func (t *pageTable) remove(number int) []byte {
 func (t *pageTable) record(e entry) []byte { return t.bytes[e.page()][e.offset():] }
 
 func (t *pageTable) rank(e entry) Rank {
-	starts := t.ranks[e.page()]
-	for len(starts) > 1 {
-		if half := len(starts) / 2; starts[half].offset <= e.offset() {
-			starts = starts[half:]
-		} else {
-			starts = starts[:half]
-		}
+	starts, at := t.ranks[e.page()], 0
+	for n := len(starts); n > 1; n -= n / 2 {
+		// Which half holds it is unpredictable, so the step is masked by a sign.
+		at += n / 2 &^ ((e.offset() - starts[at+n/2].offset) >> 63)
 	}
-	return starts[0].rank
+	return starts[at].rank
 }
 
 // prefetchBatch is how many records are requested from memory at a time.

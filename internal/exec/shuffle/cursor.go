@@ -9,45 +9,70 @@ import (
 
 // cursor reads the part of one run that lies in a range of keys.
 type cursor struct {
+	// parsed[at] is the current record, which at the end has the prefix exhausted.
+	at, n  int
+	parsed [prefetchBatch]parsed
+
+	order *comparer
+	skip  int // how many bytes all sort keys of the range are known to share
+
 	file        *runFile
 	offset, end int64 // of the blocks still to read
 	nextLength  int64 // of the block at offset, if known
 	buffer      []byte
-	rest        []byte // the unread records of the buffered block
+	block       []byte // the records of the buffered block
+	unparsed    int    // where the rest of them start
 
 	// Only records from the block at checkFrom on can reach the limit.
 	limit     *head
 	checkFrom int64
 	checking  bool
-
-	done   bool
-	whole  []byte // the current record as a page holds it
-	cut    int
-	start  int
-	middle int
-	rank   Rank
 }
+
+// parsed is a record of a cursor's block. Its header is at begin, and its head at start.
+type parsed struct {
+	prefix, rank                   uint64
+	begin, start, cut, middle, end int
+}
+
+// exhausted is greater than the prefix of any key.
+const exhausted = math.MaxUint64
 
 // keyRange holds the groups from that of low up to, but without, that of high.
 // A nil end is open.
 type keyRange struct{ low, high *head }
 
-func (c *cursor) head() head { return head{c.whole[c.start:c.middle], c.cut} }
+func (c *cursor) current() *parsed { return &c.parsed[uint(c.at)%prefetchBatch] }
+
+func (c *cursor) headOf(r *parsed) head { return head{c.block[r.start:r.middle], r.cut} }
+
+// endsBlock reports that going on would overwrite the current record.
+func (c *cursor) endsBlock() bool { return c.at+1 == c.n && c.unparsed == len(c.block) }
 
 // open moves to the range's first record.
 func (c *cursor) open(file *runFile, part runPartition, keys keyRange, order *comparer) error {
-	*c = cursor{file: file, offset: part.start, end: part.end, limit: keys.high, checkFrom: math.MaxInt64}
+	*c = cursor{order: order, file: file, offset: part.start, end: part.end, limit: keys.high, checkFrom: math.MaxInt64}
 	if keys.high != nil {
 		c.checkFrom = part.lastBlockBefore(*keys.high, order)
 	}
-	if keys.low != nil {
-		c.offset = part.lastBlockBefore(*keys.low, order)
+	if keys.low == nil {
+		return c.parseMore()
+	}
+	if c.offset = part.lastBlockBefore(*keys.low, order); keys.high != nil && order.sameKeys == nil {
+		c.skip = mismatch(keys.low.sortKey(order.text), keys.high.sortKey(order.text))
 	}
 	for {
-		if err := c.advance(order); err != nil || c.done || keys.low == nil || !order.before(c.head(), *keys.low) {
+		if err := c.parseMore(); err != nil || c.n == 0 {
 			return err
 		}
+		if c.at = c.countBefore(*keys.low); c.at < c.n {
+			return nil
+		}
 	}
+}
+
+func (c *cursor) countBefore(key head) int {
+	return sort.Search(c.n, func(i int) bool { return !c.order.before(c.headOf(&c.parsed[i]), key) })
 }
 
 // lastBlockBefore returns the offset ahead of which all groups come before key's.
@@ -58,23 +83,34 @@ func (p *runPartition) lastBlockBefore(key head, order *comparer) int64 {
 	return p.start
 }
 
-func (c *cursor) advance(order *comparer) error {
-	if len(c.rest) == 0 {
-		if c.done = c.offset >= c.end; c.done {
-			return nil
-		}
+// parseMore takes several records at once, so that a merge does not wait for each.
+func (c *cursor) parseMore() error {
+	if c.unparsed == len(c.block) && c.offset < c.end {
 		if err := c.readBlock(); err != nil {
 			return fmt.Errorf("reading spilled records: %s, offset %d: %w", c.file.path, c.offset, err)
 		}
 	}
-	var end, rankSize int
-	c.cut, c.start, c.middle, end = extents(c.rest)
-	c.rank, rankSize = readRank(c.rest[end:])
-	if end == 0 || rankSize == 0 {
-		return fmt.Errorf("reading spilled records: %s, before offset %d: %w: malformed record", c.file.path, c.offset, errDamaged)
+	block, at, n := c.block, c.unparsed, 0
+	for ; n < len(c.parsed) && at < len(block); n++ {
+		rest := block[at:]
+		cut, start, middle, end := extents(rest)
+		rank, rankSize := readRank(rest[end:])
+		if end == 0 || rankSize == 0 {
+			return fmt.Errorf("reading spilled records: %s, before offset %d: %w: malformed record", c.file.path, c.offset, errDamaged)
+		}
+		sortKey, r := head{rest[start:middle], cut}.sortKey(c.order.text), &c.parsed[n]
+		r.prefix, r.rank = prefixOf(sortKey[min(c.skip, len(sortKey)):]), rank
+		r.begin, r.start, r.cut, r.middle, r.end = at, at+start, cut, at+middle, at+end
+		at += end + rankSize
 	}
-	c.whole, c.rest = c.rest[:end], c.rest[end+rankSize:]
-	c.done = c.checking && !order.before(c.head(), *c.limit)
+	if c.at, c.n, c.unparsed = 0, n, at; c.checking {
+		if c.n = c.countBefore(*c.limit); c.n < n {
+			c.unparsed, c.offset = len(block), c.end
+		}
+	}
+	if c.n == 0 {
+		c.parsed[0].prefix = exhausted
+	}
 	return nil
 }
 
@@ -99,10 +135,10 @@ func (c *cursor) readBlock() (err error) {
 	if err := c.file.readAt(c.buffer, c.offset); err != nil {
 		return err
 	}
-	if c.rest, err = checkBlock(c.buffer[:length]); err != nil {
+	if c.block, err = checkBlock(c.buffer[:length]); err != nil {
 		return err
 	}
-	c.checking = c.offset >= c.checkFrom
+	c.unparsed, c.checking = 0, c.offset >= c.checkFrom
 	c.offset, c.nextLength = c.offset+length, 0
 	if following := c.buffer[length:]; len(following) == blockHeaderSize {
 		c.nextLength = blockLength(following)

@@ -117,7 +117,8 @@ func (s *Shuffle) mergeInto(out *blockWriter, runs []*run) error {
 			if c, err = m.next(); c == nil {
 				break
 			}
-			if err = out.add(partition, c.whole, c.rank); err == nil && len(c.rest) == 0 {
+			r := c.current()
+			if err = out.add(partition, c.block[r.begin:r.end], r.rank); err == nil && c.endsBlock() {
 				err = s.ctx.Err()
 			}
 		}

@@ -1,38 +1,35 @@
 package shuffle
 
-import "math"
+import "math/bits"
 
 // merger merges runs with a tree of losers: replacing the winner takes one
 // comparison for each level, mostly of prefixes.
 type merger struct {
 	order   comparer
-	cursors []cursor
+	cursors []*cursor
 	// tree[0] is the winner; node i has the children 2i and 2i+1, and cursor c
 	// is leaf len(cursors)+c.
-	tree []contender
-	// skip is how many bytes all sort keys are known to share.
-	skip  int
+	tree  []contender
 	taken bool // the winner has been handed out
 }
 
-type contender struct{ prefix, cursor uint64 }
+// contender is ordered by its fields in turn, unless equal prefixes leave the keys' order open.
+type contender struct{ prefix, rank, cursor uint64 }
 
 func (s *Shuffle) newMerger(runs []*run, partition int, keys keyRange) (*merger, error) {
 	m := &merger{order: s.config.Order.newComparer()}
 	for _, r := range runs {
-		var c cursor
+		c := new(cursor)
 		if err := c.open(r.file, r.partition(partition), keys, &m.order); err != nil {
 			return nil, err
 		}
-		if !c.done {
+		if c.n > 0 {
 			m.cursors = append(m.cursors, c)
 		}
 	}
 	if len(m.cursors) == 0 {
-		m.cursors = []cursor{{done: true}}
-	}
-	if keys.low != nil && keys.high != nil && m.order.sameKeys == nil {
-		m.skip = mismatch(keys.low.sortKey(m.order.text), keys.high.sortKey(m.order.text))
+		m.tree = []contender{{prefix: exhausted}}
+		return m, nil
 	}
 	m.tree = make([]contender, len(m.cursors))
 	m.tree[0] = m.play(1)
@@ -40,12 +37,8 @@ func (s *Shuffle) newMerger(runs []*run, partition int, keys keyRange) (*merger,
 }
 
 func (m *merger) contender(i uint64) contender {
-	c := &m.cursors[i]
-	if c.done {
-		return contender{math.MaxUint64, i}
-	}
-	sortKey := c.head().sortKey(m.order.text)
-	return contender{prefixOf(sortKey[min(m.skip, len(sortKey)):]), i}
+	r := m.cursors[i].current()
+	return contender{r.prefix, r.rank, i}
 }
 
 // play fills the subtree at node with losers, and returns its winner.
@@ -54,42 +47,46 @@ func (m *merger) play(node int) contender {
 		return m.contender(uint64(node - len(m.cursors)))
 	}
 	winner, loser := m.play(2*node), m.play(2*node+1)
-	if loser.prefix < winner.prefix || loser.prefix == winner.prefix && m.winsTie(loser, winner) {
+	if m.precedes(loser, winner) != 0 {
 		winner, loser = loser, winner
 	}
 	m.tree[node] = loser
 	return winner
 }
 
-func (m *merger) winsTie(a, b contender) bool {
-	x, y := &m.cursors[a.cursor], &m.cursors[b.cursor]
-	if x.done {
-		return false
-	}
-	if keyContinues(a.prefix) || m.order.compareKeys != nil {
-		if sign := m.order.compare(x.head(), y.head()); sign != 0 {
-			return sign < 0
+// before returns all ones if a's fields come first, and otherwise 0.
+func (a contender) before(b contender) uint64 {
+	_, borrow := bits.Sub64(a.cursor, b.cursor, 0)
+	_, borrow = bits.Sub64(a.rank, b.rank, borrow)
+	_, borrow = bits.Sub64(a.prefix, b.prefix, borrow)
+	return -borrow
+}
+
+// precedes is before for any contenders.
+func (m *merger) precedes(a, b contender) uint64 {
+	if x, y := m.cursors[a.cursor], m.cursors[b.cursor]; a.prefix == b.prefix && a.prefix != exhausted {
+		if sign := m.order.compare(x.headOf(x.current()), y.headOf(y.current())); sign != 0 {
+			return uint64(sign >> 63)
 		}
 	}
-	if x.rank != y.rank {
-		return x.rank.packed() < y.rank.packed()
-	}
-	return a.cursor < b.cursor
+	return a.before(b)
 }
 
 // next returns the cursor that stands on the next record, or nil at the end.
 func (m *merger) next() (*cursor, error) {
 	if m.taken {
-		if err := m.cursors[m.tree[0].cursor].advance(&m.order); err != nil {
-			return nil, err
+		c := m.cursors[m.tree[0].cursor]
+		if c.at++; c.at == c.n {
+			if err := c.parseMore(); err != nil {
+				return nil, err
+			}
 		}
 		m.replay()
 	}
-	c := &m.cursors[m.tree[0].cursor]
-	if m.taken = !c.done; c.done {
+	if m.taken = m.tree[0].prefix != exhausted; !m.taken {
 		return nil, nil
 	}
-	return c, nil
+	return m.cursors[m.tree[0].cursor], nil
 }
 
 func (m *merger) replay() {
@@ -97,17 +94,14 @@ func (m *merger) replay() {
 	winner := m.contender(tree[0].cursor)
 	for node := (uint64(len(tree)) + winner.cursor) / 2; node > 0; node /= 2 {
 		rival := tree[node]
-		// Who wins is unpredictable, so the swap is done without a branch.
-		var swap uint64
-		if rival.prefix < winner.prefix {
-			swap = math.MaxUint64
+		// Who wins is unpredictable, and so are ties, so the swap is done without a branch.
+		swap := rival.before(winner)
+		if (keyContinues(winner.prefix) || m.order.compareKeys != nil) && rival.prefix == winner.prefix {
+			swap = m.precedes(rival, winner)
 		}
-		if rival.prefix == winner.prefix && m.winsTie(rival, winner) {
-			swap = math.MaxUint64
-		}
-		prefix, cursor := (rival.prefix^winner.prefix)&swap, (rival.cursor^winner.cursor)&swap
-		tree[node] = contender{rival.prefix ^ prefix, rival.cursor ^ cursor}
-		winner = contender{winner.prefix ^ prefix, winner.cursor ^ cursor}
+		prefix, rank, cursor := (rival.prefix^winner.prefix)&swap, (rival.rank^winner.rank)&swap, (rival.cursor^winner.cursor)&swap
+		tree[node] = contender{rival.prefix ^ prefix, rival.rank ^ rank, rival.cursor ^ cursor}
+		winner = contender{winner.prefix ^ prefix, winner.rank ^ rank, winner.cursor ^ cursor}
 	}
 	tree[0] = winner
 }
@@ -118,9 +112,10 @@ func (m *merger) fill(batch []record) (int, error) {
 		if c == nil {
 			return i, err
 		}
-		batch[i].set(c.whole[c.start:], c.cut, c.middle-c.start)
-		if len(c.rest) == 0 {
-			return i + 1, nil // Going on would overwrite this record's block.
+		r := c.current()
+		batch[i].set(c.block[r.start:r.end], r.cut, r.middle-r.start)
+		if c.endsBlock() {
+			return i + 1, nil
 		}
 	}
 	return len(batch), nil

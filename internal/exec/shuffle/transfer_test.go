@@ -30,13 +30,13 @@ func must(t testing.TB, err error) {
 
 func text(s string) []byte { return append([]byte{byte(len(s))}, s...) }
 
-// exported sorts n records of one split, and returns their chunks.
-func exported(t testing.TB, split uint32, n int, memory int64) (chunks [][]byte) {
+// exported sorts n records of one rank, and returns their chunks.
+func exported(t testing.TB, rank Rank, n int, memory int64) (chunks [][]byte) {
 	s := newTextShuffle(t, t.TempDir(), memory)
 	w := s.NewWriter(0)
-	w.SetRank(Rank{Split: split})
+	w.SetRank(rank)
 	for i := range n {
-		must(t, w.Add(text(fmt.Sprintf("key %04d", i*7%1000)), fmt.Appendf(nil, "%d/%06d", split, i)))
+		must(t, w.Add(text(fmt.Sprintf("key %04d", i*7%1000)), fmt.Appendf(nil, "%016x/%06d", rank.packed(), i)))
 	}
 	must(t, s.Finish())
 	must(t, s.Export(func(_ int, chunk []byte) error {
@@ -65,8 +65,10 @@ func readAll(s *Shuffle) (records []string, err error) {
 
 func TestRunsMergeByRankInWhateverOrderTheyArrive(t *testing.T) {
 	s := newTextShuffle(t, t.TempDir(), 1<<20)
-	for _, split := range []uint32{5, 0, 3, 1, 6, 2, 4} {
-		for i, chunk := range exported(t, split, 20_000, 64<<10<<split) {
+	// They lie on both sides of what a block's short form holds.
+	ranks := []Rank{{0xff00, 0}, {0, 0}, {1, 1 << 16}, {1, 1<<16 - 1}, {1<<32 - 1, 1<<32 - 1}, {2, 0}, {0xfeff, 1}}
+	for n, rank := range ranks {
+		for i, chunk := range exported(t, rank, 20_000, 64<<10<<n) {
 			must(t, s.Import(chunk, i == 0))
 		}
 	}
@@ -79,7 +81,7 @@ func TestRunsMergeByRankInWhateverOrderTheyArrive(t *testing.T) {
 }
 
 func TestEveryChangedByteIsNoticed(t *testing.T) {
-	chunk := exported(t, 0, 5, 1<<20)[0]
+	chunk := exported(t, Rank{}, 5, 1<<20)[0]
 	s := newTextShuffle(t, t.TempDir(), 1<<20)
 	for i := range chunk {
 		changed := bytes.Clone(chunk)
@@ -93,7 +95,7 @@ func TestEveryChangedByteIsNoticed(t *testing.T) {
 
 // FuzzRun gives the records a valid header, so that the parser behind the checksum is reached.
 func FuzzRun(f *testing.F) {
-	good := exported(f, 0, 5, 1<<20)[0]
+	good := exported(f, Rank{}, 5, 1<<20)[0]
 	f.Add(good[blockHeaderSize:])
 	f.Add([]byte("\x80\x80\x80\x80\x80\x80\x80\x80\x80\x01\x00\x00"))
 	dir := f.TempDir()
