@@ -73,6 +73,8 @@ func (r KeyRules[K]) Order(key *writable.Type[K], unranked bool) (order shuffle.
 		}
 	case key.Native == writable.NativeText || key.GoType == reflect.TypeFor[string]():
 		order.Text = true
+	case key.Native == writable.NativeLong && order.NewSameGroup == nil:
+		order.AppendSortKey, order.AppendKey = appendSortKey, appendLongKey
 	default:
 		order.AppendSortKey = appendSortKey
 	}
@@ -96,8 +98,18 @@ func appendLongSortKey(dst, data []byte) []byte {
 	n := int64(binary.BigEndian.Uint64(data))
 	sign := n >> 63
 	size := (bits.Len64(uint64(n^sign)) + 7) / 8
-	end := len(dst) + 1 + size
-	return binary.BigEndian.AppendUint64(append(dst, (0x80+byte(size))^byte(sign)), uint64(n)<<(64-8*size))[:end]
+	first, rest := (0x80+byte(size))^byte(sign), uint64(n)<<(64-8*size)
+	// The shuffle at once reads a word back, which would wait if it were written in parts.
+	return append(binary.BigEndian.AppendUint64(dst, uint64(first)<<56|rest>>8), byte(rest))[:len(dst)+1+size]
+}
+
+// appendLongKey undoes appendLongSortKey.
+func appendLongKey(dst, sortKey []byte) []byte {
+	n := ^int64(int8(sortKey[0])) >> 63
+	for _, b := range sortKey[1:] {
+		n = n<<8 | int64(b)
+	}
+	return binary.BigEndian.AppendUint64(dst, uint64(n))
 }
 
 func (r KeyRules[K]) orderByComparing(order *shuffle.Order, key *writable.Type[K], unranked bool) {

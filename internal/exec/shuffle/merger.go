@@ -36,15 +36,12 @@ func (s *Shuffle) newMerger(runs []*run, partition int, keys keyRange) (*merger,
 	return m, nil
 }
 
-func (m *merger) contender(i uint64) contender {
-	r := m.cursors[i].current()
-	return contender{r.prefix, r.rank, i}
-}
-
 // play fills the subtree at node with losers, and returns its winner.
 func (m *merger) play(node int) contender {
 	if node >= len(m.cursors) {
-		return m.contender(uint64(node - len(m.cursors)))
+		i := node - len(m.cursors)
+		r := m.cursors[i].current()
+		return contender{r.prefix, r.rank, uint64(i)}
 	}
 	winner, loser := m.play(2*node), m.play(2*node+1)
 	if m.precedes(loser, winner) != 0 {
@@ -74,36 +71,34 @@ func (m *merger) precedes(a, b contender) uint64 {
 
 // next returns the cursor that stands on the next record, or nil at the end.
 func (m *merger) next() (*cursor, error) {
+	tree := m.tree
+	winner := tree[0]
 	if m.taken {
-		c := m.cursors[m.tree[0].cursor]
+		c := m.cursors[winner.cursor]
 		if c.at++; c.at == c.n {
 			if err := c.parseMore(); err != nil {
 				return nil, err
 			}
 		}
-		m.replay()
+		r := c.current()
+		winner.prefix, winner.rank = r.prefix, r.rank
+		for node := (uint64(len(tree)) + winner.cursor) / 2; node > 0; node /= 2 {
+			rival := tree[node]
+			// Who wins is unpredictable, and so are ties, so the swap is done without a branch.
+			swap := rival.before(winner)
+			if (keyContinues(winner.prefix) || m.order.compareKeys != nil) && rival.prefix == winner.prefix {
+				swap = m.precedes(rival, winner)
+			}
+			prefix, rank, cursor := (rival.prefix^winner.prefix)&swap, (rival.rank^winner.rank)&swap, (rival.cursor^winner.cursor)&swap
+			tree[node] = contender{rival.prefix ^ prefix, rival.rank ^ rank, rival.cursor ^ cursor}
+			winner = contender{winner.prefix ^ prefix, winner.rank ^ rank, winner.cursor ^ cursor}
+		}
+		tree[0] = winner
 	}
-	if m.taken = m.tree[0].prefix != exhausted; !m.taken {
+	if m.taken = winner.prefix != exhausted; !m.taken {
 		return nil, nil
 	}
-	return m.cursors[m.tree[0].cursor], nil
-}
-
-func (m *merger) replay() {
-	tree := m.tree
-	winner := m.contender(tree[0].cursor)
-	for node := (uint64(len(tree)) + winner.cursor) / 2; node > 0; node /= 2 {
-		rival := tree[node]
-		// Who wins is unpredictable, and so are ties, so the swap is done without a branch.
-		swap := rival.before(winner)
-		if (keyContinues(winner.prefix) || m.order.compareKeys != nil) && rival.prefix == winner.prefix {
-			swap = m.precedes(rival, winner)
-		}
-		prefix, rank, cursor := (rival.prefix^winner.prefix)&swap, (rival.rank^winner.rank)&swap, (rival.cursor^winner.cursor)&swap
-		tree[node] = contender{rival.prefix ^ prefix, rival.rank ^ rank, rival.cursor ^ cursor}
-		winner = contender{winner.prefix ^ prefix, winner.rank ^ rank, winner.cursor ^ cursor}
-	}
-	tree[0] = winner
+	return m.cursors[winner.cursor], nil
 }
 
 func (m *merger) fill(batch []record) (int, error) {

@@ -31,11 +31,14 @@ type Reader struct {
 	ended bool
 	err   error
 
+	appendKey func(dst, sortKey []byte) []byte
+	key       []byte
+
 	records, groups, reported, step int64
 }
 
 func (s *Shuffle) newReader(fill func([]record) (int, error)) *Reader {
-	r := &Reader{ctx: s.ctx, order: s.config.Order.newComparer(), fill: fill}
+	r := &Reader{ctx: s.ctx, order: s.config.Order.newComparer(), fill: fill, appendKey: s.config.Order.AppendKey}
 	// A cluster's task has one worker, and is killed if a slow reducer keeps it silent.
 	if s.config.Workers > 1 {
 		r.step = progressStep
@@ -87,7 +90,14 @@ func (r *Reader) refill() bool {
 }
 
 // Key returns the current serialised key, which is valid until Next.
-func (r *Reader) Key() []byte { return r.batch[r.at].head().key(r.order.text) }
+func (r *Reader) Key() []byte {
+	h := r.batch[r.at].head()
+	if r.appendKey == nil || h.cut == 0 {
+		return h.key(r.order.text)
+	}
+	r.key = r.appendKey(r.key[:0], h.bytes[:h.cut])
+	return r.key
+}
 
 // Value returns the current serialised value, which is valid until Next.
 func (r *Reader) Value() []byte { return r.batch[r.at].body[r.batch[r.at].middle:] }

@@ -22,12 +22,15 @@ import (
 	"encoding/binary"
 )
 
-// Order says how keys sort and group. One of its first three fields is set.
+// Order says how keys sort and group. It has one of Text, AppendSortKey and NewCompare.
 type Order struct {
 	// Text means that keys are Text values, which sort by their payload.
 	Text bool
 	// AppendSortKey appends bytes that sort as the key does.
 	AppendSortKey func(dst, key []byte) []byte
+	// AppendKey, if set, undoes an AppendSortKey that gave any bytes, and the key
+	// is then not stored. It does not go with NewSameGroup.
+	AppendKey func(dst, sortKey []byte) []byte
 	// NewCompare returns a comparison of keys for the use of one goroutine.
 	NewCompare func() func(a, b []byte) int
 	// NewSameGroup, if set, likewise returns a test of whether two keys belong

@@ -42,7 +42,9 @@ func (w *Writer) Add(key, value []byte) error {
 		cut = textPrefixSize(key)
 	} else if config.Order.AppendSortKey != nil {
 		w.sortKey = config.Order.AppendSortKey(w.sortKey[:0], key)
-		sortKey, cut = w.sortKey, len(w.sortKey)
+		if sortKey, cut = w.sortKey, len(w.sortKey); cut > 0 && config.Order.AppendKey != nil {
+			key = nil
+		}
 	}
 	if size := maxHeaderSize + len(sortKey) + len(key) + len(value); !w.buffer.hasRoom(size) {
 		if err := w.makeRoom(size); err != nil {
