@@ -37,10 +37,10 @@ type pageTable struct {
 	next   int
 }
 
-// rankStart gives the rank of a page's records from an offset on.
+// rankStart gives the packed rank of a page's records from an offset on.
 type rankStart struct {
 	offset int
-	rank   Rank
+	rank   uint64
 }
 
 func newPageTable(pages int) *pageTable {
@@ -70,7 +70,7 @@ func (t *pageTable) remove(number int) []byte {
 // record returns the bytes from an entry's record to the end of its page.
 func (t *pageTable) record(e entry) []byte { return t.bytes[e.page()][e.offset():] }
 
-func (t *pageTable) rank(e entry) Rank {
+func (t *pageTable) rank(e entry) uint64 {
 	starts, at := t.ranks[e.page()], 0
 	for n := len(starts); n > 1; n -= n / 2 {
 		// Which half holds it is unpredictable, so the step is masked by a sign.
@@ -100,7 +100,7 @@ func (t *pageTable) prefetch(entries []entry, size int) {
 
 // piece is a series of entries of one rank, in the order added.
 type piece struct {
-	rank    Rank
+	rank    uint64
 	entries []entry
 }
 
@@ -109,7 +109,7 @@ type buffer struct {
 	table *pageTable
 	pool  *pool
 
-	rank       Rank
+	rank       uint64 // packed
 	page       []byte // the filled part of the newest page
 	pageNumber int
 	pages      []int
@@ -122,7 +122,7 @@ type buffer struct {
 
 func (b *buffer) setRank(rank Rank) {
 	b.closePiece()
-	b.rank = rank
+	b.rank = rank.packed()
 	if b.page != nil {
 		b.markRank()
 	}
@@ -228,7 +228,7 @@ func inRankOrder(buffers []*buffer) [][]entry {
 		b.closePiece()
 		pieces = append(pieces, b.pieces...)
 	}
-	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(a.rank.packed(), b.rank.packed()) })
+	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(a.rank, b.rank) })
 	ordered := make([][]entry, len(pieces))
 	for i, p := range pieces {
 		ordered[i] = p.entries

@@ -50,17 +50,15 @@ func (c *cursor) headOf(r *parsed) head { return head{c.block[r.start:r.middle],
 func (c *cursor) endsBlock() bool { return c.at+1 == c.n && c.unparsed == len(c.block) }
 
 // open moves to the range's first record.
-func (c *cursor) open(file *runFile, part runPartition, keys keyRange, order *comparer) error {
-	*c = cursor{order: order, file: file, offset: part.start, end: part.end, limit: keys.high, checkFrom: math.MaxInt64}
+func (c *cursor) open(part runPartition, keys keyRange) error {
+	c.offset, c.end, c.limit, c.checkFrom = part.start, part.end, keys.high, math.MaxInt64
 	if keys.high != nil {
-		c.checkFrom = part.lastBlockBefore(*keys.high, order)
+		c.checkFrom = part.lastBlockBefore(*keys.high, c.order)
 	}
 	if keys.low == nil {
 		return c.parseMore()
 	}
-	if c.offset = part.lastBlockBefore(*keys.low, order); keys.high != nil && order.sameKeys == nil {
-		c.skip = mismatch(keys.low.sortKey(order.text), keys.high.sortKey(order.text))
-	}
+	c.offset = part.lastBlockBefore(*keys.low, c.order)
 	for {
 		if err := c.parseMore(); err != nil || c.n == 0 {
 			return err

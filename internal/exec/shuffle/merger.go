@@ -18,9 +18,13 @@ type contender struct{ prefix, rank, cursor uint64 }
 
 func (s *Shuffle) newMerger(runs []*run, partition int, keys keyRange) (*merger, error) {
 	m := &merger{order: s.config.Order.newComparer()}
+	skip := 0
+	if keys.low != nil && keys.high != nil && m.order.sameKeys == nil {
+		skip = mismatch(keys.low.sortKey(m.order.text), keys.high.sortKey(m.order.text))
+	}
 	for _, r := range runs {
-		c := new(cursor)
-		if err := c.open(r.file, r.partition(partition), keys, &m.order); err != nil {
+		c := &cursor{file: r.file, order: &m.order, skip: skip}
+		if err := c.open(r.partition(partition), keys); err != nil {
 			return nil, err
 		}
 		if c.n > 0 {
@@ -71,34 +75,37 @@ func (m *merger) precedes(a, b contender) uint64 {
 
 // next returns the cursor that stands on the next record, or nil at the end.
 func (m *merger) next() (*cursor, error) {
-	tree := m.tree
-	winner := tree[0]
 	if m.taken {
-		c := m.cursors[winner.cursor]
+		i := m.tree[0].cursor
+		c := m.cursors[i]
 		if c.at++; c.at == c.n {
 			if err := c.parseMore(); err != nil {
 				return nil, err
 			}
 		}
-		r := c.current()
-		winner.prefix, winner.rank = r.prefix, r.rank
-		for node := (uint64(len(tree)) + winner.cursor) / 2; node > 0; node /= 2 {
-			rival := tree[node]
-			// Who wins is unpredictable, and so are ties, so the swap is done without a branch.
-			swap := rival.before(winner)
-			if (keyContinues(winner.prefix) || m.order.compareKeys != nil) && rival.prefix == winner.prefix {
-				swap = m.precedes(rival, winner)
-			}
-			prefix, rank, cursor := (rival.prefix^winner.prefix)&swap, (rival.rank^winner.rank)&swap, (rival.cursor^winner.cursor)&swap
-			tree[node] = contender{rival.prefix ^ prefix, rival.rank ^ rank, rival.cursor ^ cursor}
-			winner = contender{winner.prefix ^ prefix, winner.rank ^ rank, winner.cursor ^ cursor}
-		}
-		tree[0] = winner
+		m.replay(contender{c.current().prefix, c.current().rank, i})
 	}
-	if m.taken = winner.prefix != exhausted; !m.taken {
+	if m.taken = m.tree[0].prefix != exhausted; !m.taken {
 		return nil, nil
 	}
-	return m.cursors[winner.cursor], nil
+	return m.cursors[m.tree[0].cursor], nil
+}
+
+// replay takes the last winner's successor from its leaf to the root.
+func (m *merger) replay(winner contender) {
+	tree := m.tree
+	for node := (uint64(len(tree)) + winner.cursor) / 2; node > 0; node /= 2 {
+		rival := tree[node]
+		// Who wins is unpredictable, and so are ties, so the swap is done without a branch.
+		swap := rival.before(winner)
+		if (keyContinues(winner.prefix) || m.order.compareKeys != nil) && rival.prefix == winner.prefix {
+			swap = m.precedes(rival, winner)
+		}
+		prefix, rank, cursor := (rival.prefix^winner.prefix)&swap, (rival.rank^winner.rank)&swap, (rival.cursor^winner.cursor)&swap
+		tree[node] = contender{rival.prefix ^ prefix, rival.rank ^ rank, rival.cursor ^ cursor}
+		winner = contender{winner.prefix ^ prefix, winner.rank ^ rank, winner.cursor ^ cursor}
+	}
+	tree[0] = winner
 }
 
 func (m *merger) fill(batch []record) (int, error) {

@@ -13,7 +13,8 @@
 //	uvarint cut | uvarint head length | uvarint value length | head | value
 //
 // The head holds the key and the bytes to sort by. A Text key is the whole head
-// and sorts by head[cut:]; any other is head[cut:] and sorts by head[:cut].
+// and sorts by head[cut:]; any other sorts by head[:cut], and is head[cut:] unless
+// Order.AppendKey gives it back.
 package shuffle
 
 import (

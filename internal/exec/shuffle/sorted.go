@@ -138,7 +138,7 @@ func (d *sorted) writeBlocks(out *blockWriter) error {
 		}
 		bytes := table.record(e)
 		_, _, _, end := extents(bytes)
-		if err := out.add(e.partition(), bytes[:end], table.rank(e).packed()); err != nil {
+		if err := out.add(e.partition(), bytes[:end], table.rank(e)); err != nil {
 			return err
 		}
 	}
